@@ -236,6 +236,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ('games = ["brekout"]', "Did you mean 'breakout'"),
         ('games = ["Breakout", "breakout"]', "twice"),
         ('games = ["air_raid"]', r"\[baselines\]"),
+        ('preset = "thesis"\nframes = inf', "inf for frames"),
         ("frames = 100", "warmup_steps"),
         ("[settings]\ntotal_steps = 5", "frames"),
         ("[settings]\nself = 5", "Unknown setting"),

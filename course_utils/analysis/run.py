@@ -30,6 +30,7 @@ LOG_COLUMNS = {
     ),
 }
 OPTIONAL_LOGS = ("diagnostics",)  # a finished run is whole without these
+JSON_TYPES = {"a number": (int, float), "text": (str,), "a list": (list,), "an object": (dict,)}
 
 
 def empty_log(name: str) -> pd.DataFrame:
@@ -68,11 +69,18 @@ class Run:
 def read_json(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise CourseError(f"{path} is damaged: it is not JSON ({error}).") from error
     if not isinstance(content, dict):
         raise CourseError(f"{path} is damaged: it should hold one JSON object.")
     return content
+
+
+def require_types(path: Path, content: dict[str, Any], **kinds: str) -> None:
+    """Each of these keys that the content has must hold its kind of `JSON_TYPES`."""
+    for key, kind in kinds.items():
+        if key in content and type(content[key]) not in JSON_TYPES[kind]:
+            raise CourseError(f"{path} is damaged: {key} should be {kind}, not {content[key]!r:.40}.")
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -85,12 +93,29 @@ def read_description(folder: Path) -> dict[str, Any]:
         raise CourseError(
             f"{path} was not written by this course: it lacks format_version, settings or seed."
         )
+    require_types(path, description, format_version="a number")
     if description["format_version"] != FORMAT_VERSION:
         raise CourseError(
             f"{path} has format version {description['format_version']!r}, and this course reads version "
             f"{FORMAT_VERSION}. Update the course."
         )
+    require_types(path, description, settings="an object", seed="a number", resumed_at_steps="a list")
+    require_types(path, description["settings"], env="text", num_envs="a number")
+    description.setdefault("resumed_at_steps", [])
     return description
+
+
+def read_result(folder: Path) -> dict[str, Any] | None:
+    """A run's result.json, which only a finished run has."""
+    path = folder / "result.json"
+    if not path.exists():
+        return None
+    result = read_json(path)
+    require_types(path, result, steps="a number")
+    returns = result.get("test_returns")
+    if not (isinstance(returns, list) and all(isinstance(value, int | float) for value in returns)):
+        raise CourseError(f"{path} is damaged: it should have test_returns, a list of numbers.")
+    return result
 
 
 def read_log(folder: Path, name: str, finished: bool) -> pd.DataFrame:
@@ -111,8 +136,7 @@ def read_log(folder: Path, name: str, finished: bool) -> pd.DataFrame:
 
 def load_run(folder: Path | str) -> Run:
     folder = Path(folder)
-    description = read_description(folder)
-    result = read_json(folder / "result.json") if (folder / "result.json").exists() else None
+    description, result = read_description(folder), read_result(folder)
     try:
         logs = {name: read_log(folder, name, finished=result is not None) for name in LOG_COLUMNS}
     except FileNotFoundError as error:

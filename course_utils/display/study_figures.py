@@ -77,15 +77,14 @@ def add_arm_legend(figure: Picture, stage: Stage) -> None:
 def plot_scores(stage: Stage, source: str) -> Picture:
     """Every run's test score, game by game."""
     published = published_scores()["random"]
-    one_task = len({runs[0].settings["env"] for runs in stage.runs.values() if runs}) == 1  # so one scale
+    one_task = len({runs[0].settings.get("env") for runs in stage.runs.values() if runs}) == 1  # so one scale
     figure, axes = panels(stage.games, 0.75 + 0.3 * len(stage.arms), sharey=True, sharex=one_task)
     for ax, game in zip(axes, stage.games, strict=True):
         rows = stage.finished[stage.finished["game"] == game]
         for row, (arm, colour) in enumerate(arm_colours(stage).items()):
             if len(scores := rows.loc[rows["arm"] == arm, "score"]):
-                spread = np.linspace(-0.2, 0.2, len(scores) + 2)[
-                    1:-1
-                ]  # equal scores must not hide each other
+                # Equal scores must not hide each other.
+                spread = np.linspace(-0.2, 0.2, len(scores) + 2)[1:-1]
                 ax.plot(scores, row + spread, "o", color=colour, alpha=0.7, markersize=5, markeredgewidth=0)
                 ax.vlines(scores.mean(), row - 0.35, row + 0.35, color=colour, linewidth=2)
         if game in published:
@@ -146,7 +145,7 @@ def plot_diagnostics(stage: Stage, source: str) -> Picture:
 
 def draw_log(ax: Axes, stage: Stage, game: str, log: str, column: str) -> None:
     colours, groups = arm_colours(stage), stage.groups(game)
-    is_atari = any(run.settings["network"] == "nature_cnn" for runs in groups.values() for run in runs)
+    is_atari = any(run.settings.get("network") == "nature_cnn" for runs in groups.values() for run in runs)
 
     def line(run: Run) -> Curve:
         rows = getattr(run, log).dropna(subset=column)

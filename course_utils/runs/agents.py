@@ -18,7 +18,9 @@ NEEDED_TO_PLAY = ("env", "network")
 
 def playing_config(run: Run) -> Config:
     """The run's config, with the course's own parts standing in for any that only training needs."""
-    settings = dict(run.settings)
+    path, settings = Path(run.folder or "", "config.json"), dict(run.settings)
+    if missing := Config.model_fields.keys() - settings.keys():  # with a default it could play differently
+        raise CourseError(f"{path} is damaged: it lacks the setting {min(missing)}.")
     for name, value in run.settings.items():
         if not str(value).startswith(OWN_PART):
             continue
@@ -31,7 +33,10 @@ def playing_config(run: Run) -> Config:
                 f"This agent's {name} is your own {value.split(':')[1]}, and a run folder holds no code. "
                 "Call train(...) again where it is defined, which only reloads the run, and use its result."
             )
-    return Config(**settings)
+    try:
+        return Config(**settings)
+    except CourseError as error:
+        raise CourseError(f"{path}: {error}") from None
 
 
 def load_agent(run: Run) -> tuple[Config, Policy]:
@@ -45,6 +50,8 @@ def load_agent(run: Run) -> tuple[Config, Policy]:
     network = build_network(config, envs.observation_shape, envs.action_count)
     try:
         network.load_state_dict(load_file(path))
-    except (SafetensorError, RuntimeError) as error:
-        raise CourseError(f"{path} is damaged, or is not this run's network: {error}") from error
+    except SafetensorError as error:
+        raise CourseError(f"{path} is damaged ({error}).") from error
+    except RuntimeError as error:
+        raise CourseError(f"{path} is not this run's network: its layers do not fit config.json.") from error
     return config, Policy(network.eval(), envs.action_count)

@@ -69,6 +69,7 @@ def save_checkpoint(path: Path, trainer: Trainer, notes: dict[str, Any]) -> None
         saved = stored_segments(read_state(path)) if path.exists() else []
         segments = save_frames(frames_folder(path), trainer.replay, saved)
     state = {
+        "seed": trainer.seed,
         "clock": asdict(trainer.clock),
         "rng": trainer.rng.bit_generator.state,
         "replay_turns": trainer.replay.turns,
@@ -86,6 +87,8 @@ def restore_checkpoint(path: Path, trainer: Trainer) -> dict[str, Any]:
     """Returns the notes that were saved with it."""
     try:
         state = read_state(path)
+        if state.get("seed", trainer.seed) != trainer.seed:
+            raise ValueError(f"it was saved by seed {state['seed']}")
         trainer.replay.turns = state["replay_turns"]
         tensors = live_tensors(trainer)
         if segments := stored_segments(state):
@@ -93,20 +96,27 @@ def restore_checkpoint(path: Path, trainer: Trainer) -> dict[str, Any]:
             restore_frames(frames_folder(path), trainer.replay, segments)
         with safe_open(path, framework="pt") as file:
             for name, tensor in tensors.items():
-                tensor.copy_(file.get_tensor(name))
+                tensor.copy_(shaped(file, name, tensor.shape))
             for name, pieces in live_moments(trainer).items():
-                stored = file.get_tensor(name).split([piece.numel() for piece in pieces])
-                for piece, values in zip(pieces, stored, strict=True):
+                sizes = [piece.numel() for piece in pieces]
+                for piece, values in zip(pieces, shaped(file, name, (sum(sizes),)).split(sizes), strict=True):
                     piece.copy_(values.view(piece.shape))
             torch.set_rng_state(file.get_tensor("torch_rng"))
-    except (SafetensorError, ZstdError, FileNotFoundError) as error:
+    except (SafetensorError, ZstdError, FileNotFoundError, ValueError) as error:
         raise CourseError(
-            f"{path} is damaged ({error}). Delete it to train this seed from the start."
+            f"{path} is damaged, or is not this run's ({error}). Delete it to train this seed from the start."
         ) from error
     trainer.clock = Clock(**state["clock"])
     trainer.rng.bit_generator.state = state["rng"]
     trainer.best_score, trainer.evaluating = state["best_score"], state.get("evaluating", False)
     return state["notes"]
+
+
+def shaped(file: Any, name: str, shape: tuple[int, ...]) -> Tensor:
+    tensor = file.get_tensor(name)
+    if tensor.shape != shape:  # copy_ might broadcast it
+        raise ValueError(f"{name} has the shape {list(tensor.shape)}, where the run has {list(shape)}")
+    return tensor
 
 
 def delete_checkpoint(path: Path) -> None:
@@ -117,7 +127,10 @@ def delete_checkpoint(path: Path) -> None:
 
 def read_state(path: Path) -> dict[str, Any]:
     with safe_open(path, framework="pt") as file:
-        return json.loads(file.metadata()["state"])
+        metadata = file.metadata() or {}
+    if "state" not in metadata:
+        raise ValueError("it holds no trainer")
+    return json.loads(metadata["state"])
 
 
 def stored_segments(state: dict[str, Any]) -> list[Segment]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from math import isfinite
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -81,8 +82,9 @@ class Study(BaseModel):
         for table in ("settings", "slurm"):
             if isinstance(changes.get(table), dict):
                 changes[table] = keys[table] | changes[table]
-        if self.frames and self.final_frames and isinstance(changes.get("frames"), int | float):
-            keys["final_frames"] = round(self.final_frames * changes["frames"] / self.frames)
+        frames = changes.get("frames")
+        if self.frames and self.final_frames and isinstance(frames, int | float) and isfinite(frames):
+            keys["final_frames"] = round(self.final_frames * frames / self.frames)
         return Study(**keys | changes)
 
     @property

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from traceback import format_exception
 
-from course_utils.analysis.run import Run, empty_log, load_run, read_json
+from course_utils.analysis.run import Run, empty_log, load_run, read_json, read_result
 from course_utils.analysis.study_results import FAILED, FINISHED, STARTED, WAITING
 from course_utils.errors import CourseError
 from course_utils.study.definition import Study
@@ -16,12 +16,18 @@ STUDY_FORMAT = 1
 
 
 def stored_study(out: Path) -> Study:
-    if not (out / STUDY_FILE).is_file():
+    path = out / STUDY_FILE
+    if not path.is_file():
         raise CourseError(f"No study has been started in {out}. Start one with `course study run`.")
-    content = read_json(out / STUDY_FILE)
+    content = read_json(path)
     if content.get("format_version") != STUDY_FORMAT or not isinstance(content.get("study"), dict):
-        raise CourseError(f"{out / STUDY_FILE} is damaged, or was written by a later version of the course.")
-    return Study(**content["study"])
+        raise CourseError(f"{path} is damaged, or was written by a later version of the course.")
+    if missing := Study.model_fields.keys() - content["study"].keys():  # a default could misdescribe the runs
+        raise CourseError(f"{path} is damaged: it lacks {min(missing)}.")
+    try:
+        return Study(**content["study"])
+    except CourseError as error:
+        raise CourseError(f"{path}: {error}") from None
 
 
 def read_progress(study: Study, out: Path, with_logs: bool = False) -> Progress:
@@ -30,11 +36,10 @@ def read_progress(study: Study, out: Path, with_logs: bool = False) -> Progress:
 
 def read_record(out: Path, with_logs: bool, planned: Planned) -> Record:
     folder = out / planned.folder
-    started, finished = (folder / "config.json").exists(), (folder / "result.json").exists()
+    started, result = (folder / "config.json").exists(), read_result(folder)
     run = load_run(folder) if with_logs and started else None
-    if finished:
-        result = read_json(folder / "result.json")
-        if not result.get("test_returns"):
+    if result:
+        if not result["test_returns"]:
             raise CourseError(f"{folder} has no test episodes. Delete it, and run the study again.")
         scored = replace(run or Run({}, planned.seed, empty_log("episodes")), result=result)
         return Record(FINISHED, scored.test_score, scored if run else None)
