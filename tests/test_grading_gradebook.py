@@ -173,6 +173,16 @@ def test_moodle_gets_its_worksheet_back(tmp_path, save):
     ]
 
 
+def test_moodle_s_columns_may_move_and_its_maximum_is_never_guessed(tmp_path):
+    rows = [["Maximum grade", "Grade", "Full name", "Identifier"], ["", "(points)", "", ""]]
+    rows += [["20.00", "", "Ana Lima", "Participant 7"], ["", "", "Total", ""]]
+    roster = read_roster(toy.save(tmp_path / "moved.csv", sheet(rows)), "toy")
+    assert [(member.name, member.id) for member in roster.members()] == [("Ana Lima", "7")]
+    assert (roster.platform, roster.column, roster.maximum()) == ("moodle", 1, 20)
+    with pytest.raises(CourseError, match="no Maximum grade"):
+        read_roster(toy.save(tmp_path / "scale.csv", sheet([row[1:] for row in rows])), "toy")
+
+
 def test_other_rosters_are_matched_by_name_and_doubt_is_flagged(folder):
     rows = [["identifier", "github_username", "github_id", "name"], ["s1", "x", "1", "Ána Lima"]]
     rows += [["s2", "y", "2", "Bo Müller"], ["s3", "z", "3", "Müller, Bo"], ["=s4", "", "", ""]]

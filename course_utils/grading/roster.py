@@ -48,17 +48,22 @@ class Roster(BaseModel):
     rows: list[list[str]]
     column: int | None = None  # that takes the grades; None for a new one
 
+    def place_of(self, name: str, otherwise: int) -> int:
+        """A column of Moodle's: by its English name, or else where every language has it."""
+        names = [plain_name(title) for title in self.header]
+        return names.index(name) if name in names else otherwise
+
     def members(self) -> list[Member]:
         names = [plain_name(name) for name in self.header]
-        members = []
+        members, identifier = [], self.place_of("identifier", 0)
         for row, cells in enumerate(self.rows):
             cell = dict(reversed(list(zip(names, cells, strict=True))))
             known = [f"{cell[a]} {cell[b]}" for a, b in SPLIT_NAMES if a in cell and b in cell]
             known += [cell[name] for name in NAME_COLUMNS if cell.get(name)]
             id_ = cell["id"].removesuffix(".0") if self.platform == "canvas" else ""
-            if self.platform == "moodle" and (found := re.search(r"\d+$", cells[0])):
+            if self.platform == "moodle" and (found := re.search(r"\d+$", cells[identifier])):
                 id_, known = found[0], [cells[1] if len(known) < 2 else known[0], *known]
-            is_pupil = self.platform != "canvas" or (id_ and known[:1] != ["Student, Test"])
+            is_pupil = self.platform == "other" or (id_ and known[:1] != ["Student, Test"])
             if known and is_pupil:
                 forms = {form for text in known for form in spellings(text.partition("@")[0])}
                 members.append(Member(row, known[0], id_, forms))
@@ -69,10 +74,11 @@ class Roster(BaseModel):
         if self.column is None or self.platform == "other":
             return None
         if self.platform == "canvas":
-            text = next((cells[self.column] for cells in self.rows if _is_points_row(cells)), "")
+            texts = [cells[self.column] for cells in self.rows if _is_points_row(cells)]
         else:
-            text = "".join(self.rows[0][self.column + 1 : self.column + 2])
-        return read_points(text, HIGHEST_MAXIMUM) or None
+            place = self.place_of("maximum_grade", self.column + 1)
+            texts = [cells[place] for cells in self.rows if place < len(cells)]
+        return next(filter(None, (read_points(text, HIGHEST_MAXIMUM) for text in texts)), None)
 
     def with_grades(self, grades: dict[int, Grade], assignment: str, points: float) -> list[list[str]]:
         """A row without a complete grade keeps the one that it had."""
@@ -142,7 +148,7 @@ def read_roster(path: Path, assignment: str, column: str | None = None) -> Roste
             titles = " or ".join(header[place] for place in found)
             raise CourseError(f"{path}: the grades could go into {titles}. Choose with --column.")
         roster.column = found[0] if found else None
-    elif any(PARTICIPANT.fullmatch(cells[0]) for cells in roster.rows):
+    elif any(PARTICIPANT.fullmatch(cells[roster.place_of("identifier", 0)]) for cells in roster.rows):
         roster.platform = "moodle"
         roster.column = next((names.index(name) for name in MOODLE_GRADE if name in names), None)
         if roster.column is None and not column:
@@ -155,4 +161,6 @@ def read_roster(path: Path, assignment: str, column: str | None = None) -> Roste
         roster.column = places[0]
     if not roster.members():
         raise CourseError(f"{path} lists no students.")
+    if roster.platform == "moodle" and not roster.maximum():
+        raise CourseError(f"{path} is Moodle's, but gives no Maximum grade. Grade by points, not by a scale.")
     return roster
