@@ -86,12 +86,13 @@ def test_a_bad_address_or_folder_is_refused(address, cause, tmp_path):
 
 
 @pytest.mark.slow
-def test_refresh_stores_static_outputs_and_leaves_no_files(tmp_path):
+def test_refresh_stores_static_outputs_and_leaves_no_files(tmp_path, capfd):
     cells = ["open('litter', 'w').close(); 6 * 7", "import ipywidgets; ipywidgets.IntSlider()"]
     refresh(lesson := save(tmp_path / "lesson.ipynb", *cells))
     number, slider = (cell.outputs[0].data for cell in read_notebook(lesson).cells)
     assert number["text/plain"] == "42" and WIDGET_VIEW not in slider
     assert list(tmp_path.iterdir()) == [lesson]
+    assert "without encryption" not in capfd.readouterr().err
 
 
 @pytest.mark.slow

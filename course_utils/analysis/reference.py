@@ -34,20 +34,11 @@ class ReferenceSet:
 
     def commands(self, home: Path) -> dict[Path, list[str]]:
         """For each group, its folder under `home` and the arguments of `course` that fill it."""
-        commands = {}
+        commands, seeds = {}, f"{self.seeds[0]}-{self.seeds[-1]}"
         for number, changes in enumerate(self.groups.values(), start=1):
-            out, seeds = home / f"group-{number}", f"{self.seeds[0]}-{self.seeds[-1]}"
-            settings = f"{self.shared} {changes}".split()
-            commands[out] = [
-                "train",
-                self.recipe,
-                "--seeds",
-                seeds,
-                "--set",
-                *settings,
-                "--out",
-                out.as_posix(),
-            ]
+            out = home / f"group-{number}"
+            words = f"train {self.recipe} --seeds {seeds} --set {self.shared} {changes}".split()
+            commands[out] = [*words, "--out", out.as_posix()]
         return commands
 
 

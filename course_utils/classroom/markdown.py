@@ -39,9 +39,7 @@ class PageRenderer(IPythonRenderer):
 
     def heading(self, text: str, level: int, **attrs: Any) -> str:
         words = unescape(re.sub("<[^>]+>", "", text))
-        anchor = re.sub(r"[^\w -]", "", words.lower()).replace(
-            " ", "-"
-        )  # GitHub's, which the manual links to
+        anchor = re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-")  # as GitHub makes it
         self.headings.append((level, anchor, words))
         return f'<h{level} id="{anchor}">{text}</h{level}>\n'
 

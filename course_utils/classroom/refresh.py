@@ -5,11 +5,13 @@ from tempfile import TemporaryDirectory
 
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from traitlets.config import Config
 
 from course_utils.classroom.notebook_files import read_notebook, write_notebook
 from course_utils.errors import CourseError
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"  # stored, it shows as an error until the cell is run
+ENCRYPTED = Config(KernelManager={"transport_encryption": "auto"})  # or the kernel warns that it is not
 
 
 def refresh(lesson: Path) -> None:
@@ -17,7 +19,7 @@ def refresh(lesson: Path) -> None:
     notebook, saved = read_notebook(lesson), lesson.read_bytes()
     with TemporaryDirectory(ignore_cleanup_errors=True) as empty:  # so that no earlier run is reloaded
         client = NotebookClient(
-            notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
+            notebook, config=ENCRYPTED, record_timing=False, store_widget_state=False, coalesce_streams=True
         )
         try:
             client.execute(cwd=empty)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from course_utils.errors import CourseError
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 CHECKOUT = PACKAGE.parent if (PACKAGE.parent / "pyproject.toml").is_file() else None
 SOURCE = CHECKOUT or PACKAGE
 # Only these reach a student, whatever else an instructor's checkout holds.

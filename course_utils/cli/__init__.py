@@ -145,6 +145,8 @@ def repeat_list_options(arguments: list[str]) -> list[str]:
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # on Windows, a pipe or a file has no γ
+    # Jupyter's libraries spend seconds importing this optional checker of a format that no notebook has.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(repeat_list_options(sys.argv[1:]), prog_name="course")
     except (CourseError, OSError) as error:

@@ -1,6 +1,5 @@
 """`course grade`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -36,5 +35,4 @@ def grade(
     report = grade_class(
         master, submissions, out, roster, column, workers, cell_seconds, memory_mb, not no_sandbox
     )
-    encoding = sys.stdout.encoding  # which may lack the letters of a student's name
-    print(str(report).encode(encoding, "replace").decode(encoding))
+    print(report)

@@ -132,6 +132,7 @@ def report(
     ] = False,
 ) -> None:
     """Write a self-contained HTML page and CSV tables, for a study that is finished or not."""
+    from course_utils.actions import RUNS_HOME
     from course_utils.analysis.published import thesis_results
     from course_utils.display.study_page import write_report
     from course_utils.study.results import load_results, reference_study
@@ -139,9 +140,9 @@ def report(
     if thesis_scores + reference + (study != "thesis" or out is not None) > 1:
         raise CourseError("Choose one of a study, --thesis-scores and --reference. --to says where to write.")
     if thesis_scores:
-        results, home = thesis_results(), Path("my-runs", "thesis-scores")
+        results, home = thesis_results(), RUNS_HOME / "thesis-scores"
     elif reference:
-        results, home = reference_study(), Path("my-runs", "reference-study")
+        results, home = reference_study(), RUNS_HOME / "reference-study"
     else:
         _, home = study_and_folder(context.params)
         results = load_results(home)

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from joblib.externals.loky import cpu_count
 from tqdm import tqdm
 
+from course_utils.classroom.start import PACKAGE
 from course_utils.errors import CourseError, unknown_name
 from course_utils.grading.gradebook import Gradebook, Student
 from course_utils.grading.intake import Submission, take_in
@@ -22,7 +23,7 @@ from course_utils.grading.notebook import Refusal, printable
 from course_utils.grading.reports import Report, publish
 from course_utils.grading.results import Exhibit, Result
 from course_utils.grading.roster import read_roster
-from course_utils.grading.sandbox import PACKAGE, find_sandbox
+from course_utils.grading.sandbox import find_sandbox
 from course_utils.grading.scoring import grade_cells, grade_notebook
 from course_utils.grading.unpacking import unpack
 from course_utils.grading.written import exhibits

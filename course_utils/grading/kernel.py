@@ -18,9 +18,10 @@ from typing import IO
 import psutil
 from pydantic import BaseModel, ValidationError
 
+from course_utils.classroom.start import PACKAGE
 from course_utils.grading.notebook import Refusal
 from course_utils.grading.notes import STUDENT_VARIABLE
-from course_utils.grading.sandbox import PACKAGE, Sandbox, libraries
+from course_utils.grading.sandbox import Sandbox, libraries
 
 MB = 2**20
 MEMORY_MB = 2048

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
+from course_utils.classroom.start import PACKAGE
 from course_utils.errors import CourseError
 
-PACKAGE = Path(__file__).resolve().parent.parent
 SYSTEM_FOLDERS = {
     "linux": "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/fonts /etc/ld.so.cache "
     "/etc/localtime /sys/devices/system/cpu",

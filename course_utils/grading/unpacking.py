@@ -125,9 +125,8 @@ def _write_folder(name: str, notebook: Entry, entries: list[Entry], folder: Path
 
     chosen = home(max(inside, key=lambda entry: (home(entry) == notebook.parts[:-1], entry.modified)))
     for entry in (entry for entry in inside if home(entry) == chosen):
-        path = folder.joinpath(
-            *(part.replace(":", "_") for part in entry.parts[len(chosen) :])
-        )  # C: is a drive
+        parts = (part.replace(":", "_") for part in entry.parts[len(chosen) :])  # C: is a drive
+        path = folder.joinpath(*parts)
         path.parent.mkdir(parents=True, exist_ok=True)
         with entry.reading() as packed, path.open("wb") as file:
             copyfileobj(packed, file)

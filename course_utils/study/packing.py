@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from course_utils.actions import RUNS_HOME
 from course_utils.analysis.reference import packed_path
 from course_utils.errors import CourseError
 from course_utils.runs.packing import pack
@@ -24,7 +25,7 @@ def pack_study(study: Study, out: Path, path: Path) -> None:
     pack(path, arms, [f"course study run {study.name}"])
 
 
-def rebuild(out: Annotated[Path, typer.Argument()] = Path("my-runs", f"study-{REFERENCE_PRESET}")) -> None:
+def rebuild(out: Annotated[Path, typer.Argument()] = RUNS_HOME / f"study-{REFERENCE_PRESET}") -> None:
     study, path = preset(REFERENCE_PRESET), packed_path(REFERENCE_PRESET)
     try:
         carry_out(study, out)

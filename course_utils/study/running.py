@@ -67,9 +67,7 @@ def train_runs(
         (folder / FAILURE_FILE).unlink(missing_ok=True)
 
     def on_failure(folder: Path, error: BaseException) -> None:
-        with suppress(
-            OSError
-        ):  # on a full disk the run stays unfinished, which blocks its stage all the same
+        with suppress(OSError):  # on a full disk the run stays unfinished, which blocks its stage too
             note_failure(folder, error)
 
     def watch_and_mirror() -> None:
