@@ -115,7 +115,7 @@ def expected_sarsa_update(q_value, reward, next_q_values, terminated, learning_r
         "return the target": ("learning_rate * td_error", "td_error"),
         "don't discount": ("discount * np.where", "np.where"),
         "terminal state": ("np.where(terminated, 0, average_next)", "average_next"),
-        "not right yet": (".sum(axis=1)", ".sum()"),
+        "over the runs too": (".sum(axis=1)", ".sum()"),
     },
 )
 ANSWERS["schedule"] = Answers(
@@ -321,6 +321,7 @@ def curve_area(steps, returns, total_steps):
         "holds on to the end": (" + (total_steps - steps[-1]) * returns[-1]", ""),
         "Divide it": (" / total_steps", ""),
         "first episode": ("prepend=0", "prepend=steps[0]"),
+        "staircase": ("    widths =", "    return np.trapezoid(returns, steps) / total_steps\n    widths ="),
     },
 )
 ANSWERS["paired_interval"] = Answers(
@@ -461,12 +462,17 @@ ANSWERS["study_arms"] = Answers(
 def study_arms(base):
     from functools import partial
     return dict(control=base(), small=base(weight_init=partial(orthogonal, gain=0.5), bias_init="zero"))
-"""
+""",
+        """
+def study_arms(base):
+    return {"control": base, "wrapped": base(weight_init=lambda *fill: orthogonal(*fill, gain=1.0))}
+""",
     ],
     wrong={
         "more than the initializers": ('"he_uniform"', '"he_uniform", learning_rate=0.1'),
         "first arm": ('"default": base, ', ""),
         "are the same": ('"he_uniform"', '"truncated_uniform"'),
         "No arm uses": ("weight_init=orthogonal", 'weight_init="xavier_normal"'),
+        "your `orthogonal`": ("weight_init=orthogonal", "weight_init=lambda tensor, *fans: tensor.normal_()"),
     },
 )

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from safetensors.torch import load_file, save_file
 
+from course_utils import recipes
 from course_utils.analysis.reference import reference, trained_agent
 from course_utils.checks.exercise import Mistake
 from course_utils.errors import CourseError
@@ -16,7 +17,7 @@ from course_utils.grading import notes
 from course_utils.grading.batch import find_master, grade_class
 from course_utils.grading.submit import submit
 from course_utils.homework.models import check_models, play_models
-from course_utils.homework.project import checked_runs
+from course_utils.homework.project import check_recipe, checked_runs
 from course_utils.homework.seeds import seeds_for
 
 RUNS = Path(__file__).parents[1] / "solutions/04_runs"
@@ -72,6 +73,25 @@ def test_a_sound_comparison_passes_with_other_settings_and_on_other_devices(home
     assert {label: [run.seed for run in runs] for label, runs in groups.items()} == dict.fromkeys(
         ("DQN", "Double DQN"), SEEDS
     )
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"env": "CartPole-v1"}, "another environment"),
+        ({"total_steps": 19_000}, "shorter"),
+        ({"evaluation_period_steps": 7_000}, "4 evaluations"),
+        ({"evaluation_period_steps": None}, "4 evaluations"),
+        ({"test_episodes": 19}, "20 test episodes"),
+        ({"weight_init": lambda tensor, *fans: tensor.normal_()}, "holds no code"),
+    ],
+)
+def test_a_recipe_whose_runs_would_fail_is_refused_before_it_trains(change, words):
+    just_enough = recipes.lander(env="Acrobot-v1", total_steps=20_000, evaluation_period_steps=6_000)
+    check_recipe("third", just_enough)  # the fourth evaluation is the one at the end
+    check_recipe("lander", recipes.lander_keras(test_episodes=20))
+    with pytest.raises(Mistake, match=words):
+        check_recipe("third", just_enough(**change))
 
 
 def test_runs_of_another_name_fail(home):

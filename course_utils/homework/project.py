@@ -3,10 +3,9 @@
 The files are a student's. Their settings are held against lists and limits before anything is built.
 """
 
+from math import ceil
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from course_utils.analysis.fairness import describe_settings, varying_settings
 from course_utils.analysis.run import Run, load_run
@@ -16,11 +15,16 @@ from course_utils.errors import CourseError
 from course_utils.homework.checking import require
 from course_utils.homework.copies import note_copies
 from course_utils.homework.seeds import FEWEST_SEEDS, MOST_SEEDS, seeds_for
+from course_utils.runs.identity import stored_settings
 
 RUNS = Path("04_runs")
 ALGORITHMS = {"DQN": "dqn", "Double DQN": "double_dqn"}
 FEWEST_EVALUATIONS, FEWEST_TEST_EPISODES = 4, 20
 MOST_LAYERS, MOST_UNITS, MOST_EPISODE_STEPS = 4, 1024, 5_000
+TOO_SHORT = "A run is shorter than the task asks."
+UNMEASURED = (
+    f"Each run needs {FEWEST_EVALUATIONS} evaluations and {FEWEST_TEST_EPISODES} test episodes, or more."
+)
 
 
 class Task(NamedTuple):
@@ -36,6 +40,23 @@ TASKS = {
 }
 
 
+def check_recipe(task: str, recipe: Config) -> None:
+    """Says before the training what `checked_runs` would hold against the recipe after it."""
+    require(isinstance(recipe, Config), "Return a recipe, such as `recipes.lander(...)`.", f"Got {recipe!r}.")
+    _check_settings(stored_settings(recipe(algorithm="dqn")), "Your recipe has", TASKS[task])
+    steps, period, fewest = recipe.total_steps, recipe.evaluation_period_steps, TASKS[task].fewest_steps
+    if steps:  # a recipe that counts episodes may last any number of steps
+        require(steps >= fewest, TOO_SHORT, f"Your recipe has total_steps={steps}. Use {fewest:,} or more.")
+    require(
+        period
+        and (not steps or ceil(steps / period) >= FEWEST_EVALUATIONS)
+        and recipe.test_episodes >= FEWEST_TEST_EPISODES,
+        UNMEASURED,
+        f"Your recipe has evaluation_period_steps={period}, total_steps={steps} "
+        f"and test_episodes={recipe.test_episodes}.",
+    )
+
+
 def checked_runs(task: str, student: str, home: Path = RUNS) -> dict[str, list[Run]]:
     """The task's runs by algorithm, each list in order of seed. Raises Mistake if the method is unsound."""
     groups = {label: _load(home / task / algorithm) for label, algorithm in ALGORITHMS.items()}
@@ -44,7 +65,7 @@ def checked_runs(task: str, student: str, home: Path = RUNS) -> dict[str, list[R
     for label, runs in groups.items():
         require(
             len(runs) >= FEWEST_SEEDS,
-            f"Each algorithm needs {FEWEST_SEEDS} runs or more. Keep their folder beside the notebook.",
+            f"Each algorithm needs {FEWEST_SEEDS} runs or more, in their folder beside the notebook.",
             f"{home / task / ALGORITHMS[label]} holds {len(runs)}.",
         )
     seeds = seeds_for(student, max(map(len, groups.values())))
@@ -55,7 +76,12 @@ def checked_runs(task: str, student: str, home: Path = RUNS) -> dict[str, list[R
             f"{label} has {[run.seed for run in runs]}; those of {student} are {seeds}.",
         )
         for run in runs:
-            _check_settings(run, TASKS[task], ALGORITHMS[label])
+            _check_settings(run.settings, f"{run.folder} has", TASKS[task])
+            require(
+                run.settings["algorithm"] == ALGORITHMS[label],
+                "A run's algorithm is not the one that its folder names.",
+                f"{run.folder} has {run.settings['algorithm']!r}.",
+            )
             _check_record(run, TASKS[task])
     differing = {name: values for name, values in varying_settings(every_run).items() if name != "algorithm"}
     require(not differing, "The runs differ in more than the algorithm.", f"{describe_settings(differing)}.")
@@ -69,23 +95,14 @@ def _load(folder: Path) -> list[Run]:
         runs = [load_run(path) for path in found]
     except CourseError as error:
         raise Mistake("A run's files are damaged or missing.", str(error)) from None
-    for run in runs:
-        readable = isinstance(run.settings, dict) and isinstance(run.seed, int)
-        require(readable, "A run's files are damaged or missing.", f"See {run.folder}'s config.json.")
     return sorted(runs, key=lambda run: run.seed or 0)
 
 
-def _check_settings(run: Run, task: Task, algorithm: str) -> None:
-    settings, where = run.settings, f"{run.folder} has"
+def _check_settings(settings: dict[str, Any], where: str, task: Task) -> None:
     require(
         settings.get("env") in task.envs,
         "A run is on another environment than the task allows.",
         f"{where} {settings.get('env')!r}. Use {' or '.join(task.envs)}.",
-    )
-    require(
-        settings.get("algorithm") == algorithm,
-        "A run's algorithm is not the one that its folder names.",
-        f"{where} {settings.get('algorithm')!r}.",
     )
     complete = settings.keys() == Config.model_fields.keys()  # one that is left out could hide a difference
     require(complete, "A run's files are damaged or missing.", f"{where} settings missing, or unknown ones.")
@@ -104,23 +121,16 @@ def _check_settings(run: Run, task: Task, algorithm: str) -> None:
 
 def _check_record(run: Run, task: Task) -> None:
     require(run.finished, "A run is unfinished. Train again, and it goes on.", f"See {run.folder}.")
+    result = run.result or {}
     steps = run.episodes["step"].max() if len(run.episodes) else 0
     require(
-        steps + MOST_EPISODE_STEPS >= task.fewest_steps <= _numbers(run, "steps").sum(),
-        "A run is shorter than the task asks.",
+        steps + MOST_EPISODE_STEPS >= task.fewest_steps <= result.get("steps", 0),
+        TOO_SHORT,
         f"{run.folder} logged episodes for {steps:,.0f} steps. Train for {task.fewest_steps:,} or more.",
     )
-    tested = _numbers(run, "test_returns").size
+    tested = len(result["test_returns"])
     require(
         len(run.evaluations) >= FEWEST_EVALUATIONS and tested >= FEWEST_TEST_EPISODES,
-        f"Each run needs {FEWEST_EVALUATIONS} evaluations and {FEWEST_TEST_EPISODES} test episodes, or more.",
+        UNMEASURED,
         f"{run.folder} has {len(run.evaluations)} and {tested}.",
     )
-
-
-def _numbers(run: Run, name: str) -> np.ndarray:
-    value = (run.result or {}).get(name)
-    listed = value if isinstance(value, list) else [value]
-    readable = all(isinstance(number, int | float) for number in listed)
-    require(readable, "A run's files are damaged or missing.", f"See {name} in {run.folder}'s result.json.")
-    return np.array(listed)
