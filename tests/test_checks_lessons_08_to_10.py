@@ -41,6 +41,8 @@ def test_preprocess():
             ),
             "Round the resized": edited(".round().astype", ".astype"),
             "Round the grey": edited("WEIGHTS).round()", "WEIGHTS).astype(np.uint8)"),
+            "Round twice": edited("WEIGHTS).round()", "WEIGHTS)", ".round().astype", ".astype"),
+            "before each": edited("WEIGHTS).round()", "WEIGHTS).astype(int)", ".round().astype", ".astype"),
             "Return bytes": edited(".round().astype(np.uint8)", ""),
             "from 0 to 255": edited(".round().astype(np.uint8)", " / 255"),
             "wrong shape": edited("area_resize(brighter)", "brighter"),

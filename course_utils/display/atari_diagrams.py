@@ -1,5 +1,7 @@
 """Diagrams for lesson 08: the frame stack, a convolution, the Nature CNN and the frame replay."""
 
+from itertools import pairwise
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,11 +24,11 @@ def draw_frame_stack() -> None:
         (0.45, "state\n4 × 84 × 84"),
     ):
         write(ax, (0, y), name, ha="left", color=GREY)
-    box(ax, (6.35, 0.45), (9, 0.65), "the last four pictures, stacked, oldest first", GREEN)
-    for step, when in enumerate(("t-4", "t-3", "t-2", "t-1")):
+    box(ax, (6.35, 0.45), (9, 0.65), "$s_t$: the last four pictures, stacked, oldest first", GREEN)
+    for step, (when, after) in enumerate(pairwise(("t-4", "t-3", "t-2", "t-1", "t"))):
         left = 2.1 + 2.3 * step
         box(ax, (left + 0.78, 4.15), (2.02, 0.42), f"hold $a_{{{when}}}$", ORANGE)
-        picture = box(ax, (left + 1.3, 1.9), (0.8, 0.8), "$\\phi$", BLUE)
+        picture = box(ax, (left + 1.3, 1.9), (0.8, 0.8), f"$\\phi_{{{after}}}$", BLUE)
         arrow(ax, picture, (left + 1.3, 0.78))
         for frame in range(4):
             used = frame >= 2

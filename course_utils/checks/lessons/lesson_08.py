@@ -13,6 +13,7 @@ from course_utils.dqn.networks import NatureCNN
 from course_utils.dqn.preprocessing import GREY_WEIGHTS, SIDE, area_resize, preprocess
 
 TIES = 0.01  # the share of pixels that may be off by one: libraries round a mean that ends in .5 either way
+CUTS = "`astype` cuts 99.9 down to 99."
 CONVOLUTIONS = [(4, 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1)]
 
 
@@ -71,11 +72,10 @@ def _mistaken_pictures(frames: np.ndarray) -> dict[str, np.ndarray]:
     pictures = {diagnosis: area_resize(picture).round() for diagnosis, picture in before_resizing.items()}
     return pictures | {
         "Take the maximum first, and resize after it.": np.maximum(*map(area_resize, greys)).round(),
-        "`astype` cuts 99.9 down to 99. Round the resized picture first.": area_resize(greys.max(axis=0))
-        // 1,
-        "`astype` cuts 99.9 down to 99. Round the grey frames first.": area_resize(
-            exact.max(axis=0) // 1
-        ).round(),
+        f"{CUTS} Round the resized picture first.": area_resize(greys.max(axis=0)) // 1,
+        f"{CUTS} Round the grey frames first.": area_resize(exact.max(axis=0) // 1).round(),
+        f"{CUTS} Round twice: the grey frames, and the resized picture.": area_resize(exact.max(axis=0)) // 1,
+        f"{CUTS} Put `.round()` before each `astype`.": area_resize(exact.max(axis=0) // 1) // 1,
     }
 
 
