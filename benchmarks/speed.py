@@ -16,7 +16,7 @@ from time import perf_counter
 import typer
 
 from course_utils.analysis.run import load_run
-from course_utils.runs.pool import ONE_THREAD
+from course_utils.runs.processes import ONE_THREAD
 
 SEEDS = (201, 202)  # neither tuned on nor in a reference set
 ALGORITHMS = ("dqn", "double_dqn")

@@ -89,8 +89,9 @@ def test_a_second_core_changes_no_bit(monkeypatch):
         sparse = twins()[1]
         optimizer = FusedRMSProp(list(sparse.parameters()), 32)
         sparse(screens).square().sum().backward()
+        gradient = optimizer.gradient.clone()
         optimizer.step(1e-3)
-        results.append(torch.cat([optimizer.gradient, optimizer.weights]))
+        results.append(torch.cat([gradient, optimizer.weights]))
     assert torch.equal(*results)
 
 

@@ -23,9 +23,8 @@ def fastest_learner(config: Config, online: QNetwork, action_count: int, replay:
     fast = has_fast_route(config, online)
     if fast and config.network == "mlp":
         return FastMLPLearner(config, online, action_count, replay)
-    learner = Learner(config, online, action_count)
-    if fast and config.network == "nature_cnn" and config.optimizer == "deepmind_rmsprop":
-        from course_utils.dqn.sparse.rmsprop import FusedRMSProp
+    if fast and config.network == "nature_cnn":
+        from course_utils.dqn.sparse.rmsprop import FusedLearner
 
-        learner.optimizer = FusedRMSProp(list(online.parameters()), config.batch_size)
-    return learner
+        return FusedLearner(config, online, action_count)
+    return Learner(config, online, action_count)

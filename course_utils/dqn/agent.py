@@ -48,6 +48,8 @@ class Policy:
 class Learner:
     """Moves the online network's Q(s, a) towards the algorithm's target."""
 
+    rmsprop = DeepMindRMSProp
+
     def __init__(self, config: Config, online: QNetwork, action_count: int) -> None:
         self.config, self.online = config, online
         # Keras also averages over the actions not taken, whose error is 0.
@@ -58,7 +60,7 @@ class Learner:
         self.optimizer = (
             Adam(parameters, config.adam_epsilon)
             if config.optimizer == "adam"
-            else DeepMindRMSProp(parameters, config.batch_size)
+            else self.rmsprop(parameters, config.batch_size)
         )
 
     def update(self, batch: Batch, learning_rate: float | Tensor) -> tuple[Tensor, Tensor]:
@@ -74,7 +76,7 @@ class Learner:
         """Leaves the loss's gradient with the optimizer, and returns Q(s, a)."""
         q = self.online(batch.state)  # (batch, actions)
         predicted = q.gather(1, batch.action.unsqueeze(1)).squeeze(1)  # (batch,)
-        self.optimizer.gradient.zero_()
+        self.optimizer.zero_grad()
         self.loss(predicted, target).backward()
         return predicted.detach()
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from course_utils.dqn.agent import Policy
+from course_utils.dqn.atari import MAX_EPISODE_STEPS
 from course_utils.dqn.config import Config
 from course_utils.dqn.setup import env_seeds, learner_reward, make_environments
 
@@ -51,7 +52,7 @@ def play_episodes(
     Each environment has a quota, because taking the first episodes to end would favour short ones.
     """
     if steps:  # few environments, so that each has the time for a long game
-        count = min(PARALLEL_EPISODES, ceil(steps / 27_000))
+        count = min(PARALLEL_EPISODES, ceil(steps / MAX_EPISODE_STEPS))
         quota, turns = np.full(count, inf), steps / count
     else:
         count = min(PARALLEL_EPISODES, episodes)

@@ -35,6 +35,9 @@ class Optimizer:
         self.mean_square = torch.zeros_like(self.weights)  # and of its square
         self.updates = self.weights.new_zeros(())
 
+    def zero_grad(self) -> None:
+        self.gradient.zero_()
+
     def step(self, learning_rate: float | Tensor) -> None:
         raise NotImplementedError
 

@@ -20,9 +20,7 @@ from course_utils.errors import CourseError
 from course_utils.runs.folder import refuse_other_settings
 from course_utils.runs.identity import stored_settings
 from course_utils.runs.jobs import Job, Load, Needs, Task, next_load, plan_loads
-from course_utils.runs.processes import ONE_THREAD, WorkerProcess, worker_processes
-
-__all__ = ["ONE_THREAD", "Job", "seed_folders", "train_jobs", "train_seeds", "unfinished_seeds"]
+from course_utils.runs.processes import WorkerProcess, worker_processes
 
 MAX_SEEDS = 10_000
 WATCH_SECONDS = 0.25

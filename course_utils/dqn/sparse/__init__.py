@@ -5,5 +5,6 @@ for each real screen a layer adds to the background's sums only the inputs that 
 background's. A ReLU that is off for both passes no difference on. The function and its gradient are those of
 `networks.NatureCNN`, up to rounding, whatever the screens show; only the time depends on them.
 
-`network` is the module, `kernels` its loops, and `lanes` the vector arithmetic that they are written in.
+`network` is the module. `listing` and `convolution` are its loops, over `arrays`, in the vector arithmetic
+of `lanes`.
 """

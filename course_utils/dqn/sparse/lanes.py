@@ -6,11 +6,14 @@ processor's vector registers, whichever kind it has.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+compiled = njit(cache=True, nogil=True, error_model="numpy")  # on first use, and kept on disk
+unsigned = np.uint64  # Numba checks a signed index for being negative at every use
 FLOAT, INT32 = ir.FloatType(), ir.IntType(32)
 ANY_ORDER = ("contract", "reassoc", "nsz")
 intrinsic: Any = extending.intrinsic  # its own annotations do not drop the first argument

@@ -9,19 +9,19 @@ from torch import Tensor
 
 from course_utils.dqn.halves import both_halves
 from course_utils.dqn.networks import NatureCNN
-from course_utils.dqn.sparse import kernels
-from course_utils.dqn.sparse.kernels import Entries, Geometry, Sums, Weights
+from course_utils.dqn.sparse import listing
+from course_utils.dqn.sparse.arrays import Entries, Geometry, Scratch, Sums, Weights
+from course_utils.dqn.sparse.convolution import WIDEST_BLOCK, convolution
 
+# A cell of the first layer is 4 × 4 pixels of four frames. The dense layer takes its 7 × 7 as one column.
 LAYERS = (
-    Geometry(84, 21, 16, 8, 2, 4, 1, out_side=20, out_channels=32),  # four pixels of four frames to a cell
-    Geometry(20, 20, 32, 4, 4, 2, 2, out_side=9, out_channels=64),
-    Geometry(9, 9, 64, 3, 3, 1, 1, out_side=7, out_channels=64),
-    # The 7 × 7 cells as one column, so that a window row's weights fit the cache.
-    Geometry(49, 1, 64, 49, 1, 1, 1, out_side=1, out_channels=512),
+    Geometry(21, 21, 64, 2, 2, stride=1, tile_columns=2, out_side=20, out_channels=32),
+    Geometry(20, 20, 32, 4, 4, stride=2, tile_columns=2, out_side=9, out_channels=64),
+    Geometry(9, 9, 64, 3, 3, stride=1, tile_columns=1, out_side=7, out_channels=64),
+    Geometry(49, 1, 64, 49, 1, stride=1, tile_columns=1, out_side=1, out_channels=512),
 )
 SCREEN_SHAPE = (4, 84, 84)
-WIDEST_SUM = 64  # floats; more would not fit in the registers
-Workspace = list[tuple[Entries, Sums]]
+Workspace = list[tuple[Entries, Sums, Scratch]]
 spare_workspaces: dict[int, list[Workspace]] = defaultdict(list)  # by batch size; fresh memory is slow
 
 
@@ -38,6 +38,8 @@ class SparseNatureCNN(NatureCNN):
             weight.data = in_kernel_order(weight.data).contiguous().permute(restoring_order(weight))
             addresses = torch.arange(weight.numel()).as_strided(weight.shape, weight.stride())[0]
             window = addresses if addresses.ndim == 3 else addresses.view(geometry.channels, 7, 7)
+            if layer is self.conv1:  # to (row, column and frame within a cell; cell row; cell column)
+                window = window.view(4, 2, 4, 2, 4).permute(2, 4, 0, 1, 3).flatten(0, 2)
             self.starts.append(window.permute(1, 2, 0).flatten().int().numpy())
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -70,7 +72,9 @@ def new_workspace(screens: int) -> Workspace:
             first, place, np.empty(len(place), np.float32), np.empty((2, len(place)), np.float32)
         )
         sums = torch.empty(2, out_cells * layer.out_channels).numpy()  # aligned to cache lines
-        workspace.append((entries, Sums(np.empty(out_cells, bool), *sums)))
+        near = torch.empty(2, 2 * layer.tile_columns * layer.channels * WIDEST_BLOCK).numpy()
+        scratch = Scratch(np.empty((2, out_cells, 4), np.int32), near)
+        workspace.append((entries, Sums(np.empty(out_cells, bool), *sums), scratch))
     return workspace
 
 
@@ -81,13 +85,13 @@ class Body(torch.autograd.Function):
     def forward(context: Any, frames: Tensor, network: SparseNatureCNN, learning: bool, _: Tensor) -> Tensor:
         spare = spare_workspaces[len(frames)]
         workspace = spare.pop() if spare else new_workspace(len(frames) + 1)
-        kernels.list_pixels(frames.contiguous().numpy(), workspace[0][0])
-        for depth, (layer, (entries, sums)) in enumerate(zip(network.body, workspace, strict=True)):
+        listing.list_pixels(frames.contiguous().numpy(), workspace[0][0])
+        for depth, (layer, (entries, sums, scratch)) in enumerate(zip(network.body, workspace, strict=True)):
             if depth:
-                kernels.list_activations(workspace[depth - 1][1], LAYERS[depth], entries)
-            convolve = kernels.convolution(min(LAYERS[depth].out_channels, WIDEST_SUM))[0]
+                listing.list_activations(workspace[depth - 1][1], LAYERS[depth], entries)
+            convolve = convolution(min(LAYERS[depth].out_channels, WIDEST_BLOCK))[0]
             weights = Weights(network.starts[depth], storage(layer.weight))
-            both_halves(convolve, LAYERS[depth], entries, weights, layer.bias.detach().numpy(), sums)
+            both_halves(convolve, LAYERS[depth], entries, weights, layer.bias.detach().numpy(), sums, scratch)
         hidden = sums.value.reshape(len(frames) + 1, -1)
         hidden[~sums.touched] = 0
         if learning and any(context.needs_input_grad):
@@ -103,18 +107,17 @@ class Body(torch.autograd.Function):
             [slope.sum(0, keepdim=True), slope], out=torch.from_numpy(workspace[-1][1].slope).view(-1, 512)
         )
         for depth in reversed(range(len(LAYERS))):
-            layer, geometry, (entries, sums) = network.body[depth], LAYERS[depth], workspace[depth]
+            layer, geometry, (entries, sums, scratch) = network.body[depth], LAYERS[depth], workspace[depth]
             for parameter in (layer.weight, layer.bias):
                 if parameter.grad is None:
                     parameter.grad = torch.zeros_like(parameter)
             background = sums.slope.reshape(len(slope) + 1, -1, geometry.out_channels)[0]
             layer.bias.grad += torch.from_numpy(background).sum(0)
-            convolve_backward = kernels.convolution(min(geometry.out_channels, WIDEST_SUM))[1]
+            convolve_backward = convolution(min(geometry.out_channels, WIDEST_BLOCK))[1]
             weights = Weights(network.starts[depth], storage(layer.weight))
-            both_halves(
-                convolve_backward, geometry, entries, weights, storage(layer.weight.grad), sums, depth > 0
-            )
+            weight_slope = storage(layer.weight.grad)
+            both_halves(convolve_backward, geometry, entries, weights, weight_slope, sums, scratch, depth > 0)
             if depth:
-                kernels.activations_backward(workspace[depth - 1][1], LAYERS[depth], entries)
+                listing.activations_backward(workspace[depth - 1][1], LAYERS[depth], entries)
         spare_workspaces[len(slope)].append(context.__dict__.pop("workspace"))
         return None, None, None, None
