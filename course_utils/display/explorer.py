@@ -1,5 +1,6 @@
 """The explorer: controls, a figure and the comparison table, from one call in a notebook."""
 
+import gc
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -52,6 +53,19 @@ def labelled(runs: Groups | Sequence[Run] | Run) -> dict[str, list[Run]]:
         runs = checked_groups({"Your runs": runs})["Your runs"]
         return {style.ALGORITHM_LABELS.get(shared_setting(runs, "algorithm"), "Own algorithm"): runs}
     return checked_groups(runs)
+
+
+@contextmanager
+def collected_afterwards() -> Iterator[None]:
+    """A figure that lives through a collection counts as old, and freeing those scans the whole kernel."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+            gc.collect(0)
 
 
 class Explorer:
@@ -155,7 +169,8 @@ class Explorer:
     def redraw(self, _change: Any = None) -> None:
         if not self.paused:
             view = self.view()
-            self.picture.value = view.png()
+            with collected_afterwards():
+                self.picture.value = view.png()
             remarks = [*view.standing(), *self.small_study_remarks()]
             if self.own and not self.own_shown:
                 remarks.append("Your runs are hidden, because they played another environment.")
