@@ -1,5 +1,6 @@
 """What every lesson's check tests share."""
 
+import linecache
 import sys
 from collections.abc import Callable, Mapping
 
@@ -14,7 +15,9 @@ def edited_answer(name: str, *edits: str) -> Callable:
         assert old in source, f"{old!r} is not in the answer to {name}"
         source = source.replace(old, new)
     namespace = vars(sys.modules[exercise.answer.__module__]) | {"__name__": "student"}
-    exec(source, namespace)
+    cell = f"cell-{hash(source)}"
+    linecache.cache[cell] = (len(source), None, source.splitlines(keepends=True), cell)  # as IPython does
+    exec(compile(source, cell, "exec"), namespace)
     return namespace[name]
 
 

@@ -93,6 +93,70 @@ def test_stopping_a_check_stops_the_notebook_with_one_line():
     assert "discounted_return" in line
 
 
+def test_a_stop_in_any_cell_is_one_line_and_other_errors_keep_their_traceback(tmp_path):
+    cells = ["raise KeyboardInterrupt", "Checker()(discounted_return)", "1 / 0"]
+    code = f"""
+from IPython import InteractiveShell
+from course_utils.checks.checker import Checker
+from course_utils.display.style import use_style
+def discounted_return(rewards, discount):
+    raise KeyboardInterrupt
+shell = InteractiveShell.instance(user_ns=globals(), ipython_dir={str(tmp_path)!r})
+use_style()
+assert not any(shell.run_cell(cell).success for cell in {cells})
+"""
+    shown = subprocess.run([sys.executable, "-X", "utf8", "-c", code], capture_output=True, check=True).stdout
+    anywhere, in_a_check, *traceback = shown.splitlines()
+    assert anywhere.startswith(b"Stopped. Run") and in_a_check.startswith(b"Stopped while checking")
+    assert len(traceback) > 3 and b"ZeroDivisionError" in shown
+
+
+def test_prints_do_not_bury_the_verdict(check, capsys):
+    chatty = edited_answer("random_agent", "return int", "print('called')\n    return int")
+    check(chatty)
+    shown = capsys.readouterr().out
+    assert shown.count("called") == 20 and "2,000 lines in all" in shown and "still prints" in shown
+    assert check.choose(chatty) is chatty
+    shown = capsys.readouterr().out
+    assert "called" not in shown and "still prints" in shown
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_librarys_warning_gives_way_to_the_diagnosis():
+    edits = (".squeeze(1)", "", "((q_value - target) ** 2).mean()", "nn.functional.mse_loss(q_value, target)")
+    assert "squeeze" in find_exercise("gradient_step").judge(edited_answer("gradient_step", *edits)).diagnosis
+
+
+def test_a_half_written_class_is_told_which_method_is_left():
+    attempt = edited_answer("ReplayBuffer", "positions = ", "raise NotImplementedError  # ")
+    verdict = find_exercise("ReplayBuffer").judge(attempt)
+    assert verdict.status == "unattempted" and "`sample`" in verdict.evidence
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "advice"),
+    [
+        ("q_network", "inputs, first", "inputs, hidden_units", "Unpack"),
+        ("gradient_step", "((q_value - target) ** 2).mean()", "np.mean(q_value)", "tensor's own"),
+        ("gradient_step", ".unsqueeze(1)", "", "as a column"),
+        ("gradient_step", ".mean()", "", "one number"),
+        ("ReplayBuffer", "rng.integers(len(self),", "rng.choice(self.transitions,", "one item at a time"),
+        ("ReplayBuffer", "[position]", "[positions]", "one item at a time"),
+        ("ReplayBuffer", "[position]", "[-size:]", "one item at a time"),
+        ("deep_q_target", "batch.discount", "batch.terminated", "already 0"),
+        ("deep_q_learning", "torch.tensor(state)", "state", "takes tensors"),
+        ("deep_q_learning", "q.argmax()", "q.argmax(dim=1)", "Leave it out"),
+        ("deep_q_learning", "state, _ = env.reset()", "state = env.reset()", "two things"),
+        ("copy_weights", "online.state_dict()", "online", "`.state_dict()` returns"),
+        ("double_dqn_target", ".argmax(", ".amax(", "not values"),
+        ("double_dqn_target", "target(batch.next_state)", "target(batch.next_state, best_action)", "alone"),
+    ],
+)
+def test_a_librarys_cryptic_error_is_put_in_plain_words(name, old, new, advice):
+    verdict = find_exercise(name).judge(edited_answer(name, old, new))
+    assert advice in verdict.diagnosis and verdict.evidence.startswith("Your code raised")
+
+
 def test_a_crash_is_reported_with_the_students_own_line():
     def attempt(rewards, discount):
         return np.reshape(rewards, (2, 2))
@@ -156,8 +220,9 @@ def test_exercises_have_hints_and_names_of_their_own():
     assert len({exercise.name for exercise in exercises}) == len(exercises)
 
 
-def test_the_tabular_lessons_checks_do_not_wait_for_pytorch():
-    code = "import sys, course_utils as c; c.check.answer('epsilon_greedy'); sys.exit('torch' in sys.modules)"
+def test_checks_in_numpy_do_not_wait_for_pytorch():
+    answers = "check.answer('epsilon_greedy'); check.answer('welch_interval')"
+    code = f"import sys; from course_utils import check; {answers}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 

@@ -22,6 +22,7 @@ def test_welch_interval():
             "differ in size": edited("len(b)", "len(a)"),
             "two standard errors": edited("len(a) + ", "len(a)) + np.sqrt("),
             "Square them": edited("np.var", "np.std"),
+            "square it again": edited("ddof=1)", "ddof=1) ** 2"),
             "root is missing": edited(ERROR, ERROR.removeprefix("np.sqrt")),
             "Multiply by t": edited(MULTIPLIER, "1"),
             "1.96": edited(MULTIPLIER, "1.96"),

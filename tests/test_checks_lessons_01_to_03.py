@@ -41,6 +41,13 @@ def sweep_with_loops(q, probability, reward, discount):
     return new_q
 
 
+def sweep_within_a_copy(q, probability, reward, discount):
+    q = q.copy()
+    for s, a in np.ndindex(q.shape):
+        q[s, a] = reward[s, a] + discount * probability[s, a] @ q.max(axis=1)
+    return q
+
+
 def test_value_iteration_sweep():
     edited = partial(edited_answer, "value_iteration_sweep")
     assert_check_diagnoses(
@@ -59,6 +66,7 @@ def test_value_iteration_sweep():
             "one value a state": lambda *model: sweep_with_loops(*model).max(axis=1),
             "add the result": edited("return reward", "return q + reward"),
             "write into": edited("return reward + discount * expected_next_value", "q[:] = reward; return q"),
+            "while you fill it": sweep_within_a_copy,
             "ValueError": edited("axis=1", "axis=0"),
         },
     )
@@ -92,7 +100,8 @@ def test_q_learning_update():
             "last reward": edited(target, "(1 - terminated) * (reward + discount * next_value)"),
             "stops all": edited("1 - terminated", "1 - terminated.any()"),
             "wrong shape": edited("axis=1", "axis=1, keepdims=True"),
-            "ambiguous": edited("(1 - terminated)", "(0 if terminated else 1)"),
+            "`DISCOUNT`": edited("discount * ", "0.95 * "),
+            "row by row": edited("(1 - terminated)", "(0 if terminated else 1)"),
         },
     )
 
@@ -115,6 +124,8 @@ def test_epsilon_greedy():
             "never explore": lambda q, epsilon, rng: greedy(q, rng),
             "share one random action": edited(", size=runs", ""),
             "same chance": edited("integers(action_count", "integers(action_count - 1"),
+            "four actions": edited("integers(action_count", "integers(4"),
+            "rows at once": lambda q, epsilon, rng: [greedy(row, rng) for row in q],
             "One coin": edited("rng.random(runs)", "rng.random()"),
             "too seldom": edited("< epsilon", "< epsilon**2"),
             "Ties": edited("greedy(q_values, rng))", "q_values.argmax(axis=1))"),
@@ -179,7 +190,7 @@ def test_gradient_step():
             "no gradient": edited("optimizer.step()", "optimizer.zero_grad(); optimizer.step()"),
             "stay put": edited("optimizer.step()", "optimizer.step"),
             "pile up": edited("optimizer.zero_grad()", ""),
-            "does not require grad": edited("network(state)", "network(state).detach()"),
+            "still tracked": edited("network(state)", "network(state).detach()"),
         },
     )
 

@@ -84,7 +84,7 @@ def test_targets_that_take_a_max(name, network, other, diagnosis):
             "action's number": edit(".amax(", ".argmax("),
             "average": edit(".amax(", ".mean("),
             "action that was taken": edit(".amax(dim=1)", "[range(4), batch.action]"),
-            "TypeError": edit(".amax(", ".max("),
+            "gives a pair": edit(".amax(", ".max("),
         },
     )
 
@@ -146,6 +146,12 @@ def test_deep_q_learning():
             "comparison reversed": edit("< settings.epsilon", "> settings.epsilon"),
             "never explores": edit("< settings.epsilon", "< 0"),
             "reach every action": edit("integers(len(q))", "integers(2)"),
+            "no such action": edit("integers(len(q))", "integers(4)"),
+            "the order is `Transition": edit("discount, next_state)", "next_state, terminated)"),
+            "belongs to the probes": edit("else settings.discount", "else 0.5"),
+            "any target": edit(
+                target, "(batch.reward + batch.discount * network(batch.next_state).amax(1).detach())"
+            ),
             "time limit as the task's end": edit("0.0 if terminated", "0.0 if terminated or truncated"),
             "bootstrap from a terminal": edit("0.0 if terminated else ", ""),
             "store a flag": edit("0.0 if terminated else settings.discount", "terminated"),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from IPython.display import Code, display
@@ -9,12 +10,15 @@ from IPython.display import Code, display
 from course_utils.checks.exercise import Exercise, Verdict
 from course_utils.checks.lessons import find_exercise
 from course_utils.checks.note import Note
+from course_utils.checks.printing import first_lines
 from course_utils.errors import CourseError
 from course_utils.stopping import show_stop_as
 
 Attempt = TypeVar("Attempt", bound=Callable[..., Any])
 
 PROBLEMS = {"unattempted": "is not written yet", "wrong": "is not right yet"}
+PRINTED_LINES = 20
+STILL_PRINTS = "It still prints. Take the `print` out, as the cells below may call it thousands of times."
 
 
 class Checker:
@@ -29,13 +33,13 @@ class Checker:
 
     def __call__(self, attempt: Callable[..., Any]) -> None:
         """Tests the function or class against the exercise of the same name."""
-        exercise, verdict = self._judge(attempt)
+        exercise, verdict = self._judge(attempt, PRINTED_LINES)
         name = exercise.name
         if attempt is exercise.answer:
             advice = "Run the cell that defines your own again, then check that."
             Note("unattempted", f"This `{name}` is the course's version.", (advice,)).show()
         elif verdict.status == "passed":
-            Note("passed", f"Your `{name}` passes.").show()
+            Note("passed", f"Your `{name}` passes.", (verdict.diagnosis,)).show()
         else:
             advice = verdict.diagnosis or "Replace `raise NotImplementedError` and run the cell again."
             hints = {**exercise.hints, "I want to see the answer": f'Run `check.answer("{name}")`.'}
@@ -44,10 +48,10 @@ class Checker:
 
     def choose(self, attempt: Attempt) -> Attempt:
         """Your own function, untouched, if it passes; otherwise the course's. Says which."""
-        exercise, verdict = self._judge(attempt)
+        exercise, verdict = self._judge(attempt, printed_lines=0)
         name = exercise.name
         if verdict.status == "passed" and attempt is not exercise.answer:
-            Note("passed", f"Using your `{name}`.").show()
+            Note("passed", f"Using your `{name}`.", (verdict.diagnosis,)).show()
             return attempt
         reason = f": yours {PROBLEMS[verdict.status]}" if verdict.status in PROBLEMS else ""
         Note("unattempted", f"Using the course's `{name}`{reason}.").show()
@@ -58,16 +62,19 @@ class Checker:
         found = find_exercise(exercise) if isinstance(exercise, str) else _exercise_of(exercise)
         display(Code(found.answer_source, language="python"))
 
-    def _judge(self, attempt: Callable[..., Any]) -> tuple[Exercise, Verdict]:
+    def _judge(self, attempt: Callable[..., Any], printed_lines: int) -> tuple[Exercise, Verdict]:
         exercise = _exercise_of(attempt)
         try:
-            verdict = exercise.judge(attempt)
+            with first_lines(printed_lines) as printed:
+                verdict = exercise.judge(attempt)
         except KeyboardInterrupt as stop:
             show_stop_as(stop, f"Stopped while checking {exercise.name}. Does a loop in it never end?")
             raise
         if verdict.status != "passed" and not self.fallback:
             problem = f"Your {exercise.name} {PROBLEMS[verdict.status]}, and the fallback is off."
             raise CourseError("\n".join(filter(None, [problem, verdict.diagnosis, verdict.evidence])))
+        if verdict.status == "passed" and printed.lines:
+            verdict = replace(verdict, diagnosis=STILL_PRINTS)
         return exercise, verdict
 
 

@@ -2,10 +2,13 @@
 
 import inspect
 import linecache
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from traceback import walk_tb
 from typing import Any, Literal
+
+from course_utils.checks.crashes import advice_on
 
 
 class Mistake(Exception):
@@ -45,7 +48,8 @@ class Exercise:
 
     def judge(self, attempt: Callable[..., Any]) -> Verdict:
         try:
-            self.verify(attempt)
+            with warnings.catch_warnings(action="ignore"):  # the verdict names the mistake behind one
+                self.verify(attempt)
         except Mistake as mistake:
             return Verdict("wrong", mistake.diagnosis, mistake.evidence)
         except Exception as error:
@@ -63,9 +67,14 @@ class Exercise:
                 "Keep the names and the arguments that the exercise gives.",
                 described,
             )
+        frame, line_number = own_frames[-1]
         # PyTorch raises NotImplementedError too, for a module with no `forward`.
         if isinstance(error, NotImplementedError) and own_frames[-1] == frames[-1]:
-            return Verdict("unattempted")
-        frame, line_number = own_frames[-1]
+            blank = frame.f_code.co_name
+            begun = inspect.isclass(attempt) and blank != "__init__"
+            return Verdict("unattempted", evidence=f"It is still there in `{blank}`." if begun else "")
         line = linecache.getline(frame.f_code.co_filename, line_number).strip()
-        return Verdict("wrong", f"Your code raised {described}", f"Line {line_number}: {line}")
+        crash, place = f"Your code raised {described}", f"Line {line_number}: {line}"
+        if advice := advice_on(error, line):
+            return Verdict("wrong", advice, f"{crash}\n{place}")
+        return Verdict("wrong", crash, place)

@@ -27,7 +27,7 @@ class Note:
     def _repr_html_(self) -> str:
         mark, colour = MARKS[self.status]
         parts = [f"<b>{mark} {_html(self.headline)}</b>"]
-        parts += [f"<div>{_html(line)}</div>" for line in self.lines if line]
+        parts += [f"<div>{_html(line)}</div>" for text in self.lines for line in text.splitlines()]
         parts += [
             f"<details><summary>Hint: {_html(confusion)}</summary>{_html(advice)}</details>"
             for confusion, advice in self.hints.items()

@@ -12,16 +12,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from course_utils.checks import probes
 from course_utils.checks.compare import expect, show
 from course_utils.checks.exercise import Mistake
 from course_utils.dqn.plain import ReplayBuffer, Settings, Transition
 from course_utils.dqn.replay import Batch
 from course_utils.dqn.targets import deep_q_target
 
-SETTINGS = Settings(steps=14, discount=0.5, epsilon=0.0, batch_size=4)
+SETTINGS = Settings(steps=14, discount=0.75, epsilon=0.0, batch_size=4)
 EPISODE_STEPS = 3
 ACTION_COUNT = 3
 RIGHT = "right"
+WRONG_ORDER = "Part 2: the order is `Transition(state, action, reward, discount, next_state)`."
 
 
 class ScriptedEnv(gym.Env):
@@ -59,10 +61,15 @@ class ScriptedEnv(gym.Env):
         return self.observation, reward, terminated, ended and not terminated, {}
 
     def refuse_bad_step(self, action: Any) -> None:
-        if not isinstance(action, int | np.integer) or not 0 <= action < ACTION_COUNT:
+        if not isinstance(action, int | np.integer):
             raise Mistake(
                 "`env.step` needs an action's number as a plain integer, such as `int(q.argmax())`.",
-                f"With {ACTION_COUNT} actions on offer, it got {action!r}.",
+                f"It got {action!r}.",
+            )
+        if not 0 <= action < ACTION_COUNT:
+            raise Mistake(
+                "Part 1: this task has no such action. Each task has its own number: `env.action_space.n`.",
+                f"With {ACTION_COUNT} actions on offer, `env.step` got {action}.",
             )
         if len(self.history) == self.step_limit:
             raise Mistake("Your loop goes on past `settings.steps`, which counts steps, not episodes.")
@@ -76,6 +83,11 @@ class WatchedReplay(ReplayBuffer):
     def __init__(self) -> None:
         super().__init__(capacity=1_000)
         self.batches: list[Batch] = []
+
+    def add(self, transition: Transition) -> None:
+        if [np.ndim(part) for part in transition] != [1, 0, 0, 0, 1]:
+            raise Mistake(WRONG_ORDER)
+        super().add(transition)
 
     def sample(self, size: int, rng: np.random.Generator) -> Batch:
         if len(self) < SETTINGS.batch_size:
@@ -107,13 +119,18 @@ class Trial:
         self.network.load_state_dict({"weight": torch.tensor([[2.0, 0.0], [-1.0, 2.0], [-1.0, -2.0]])})
         self.env, self.replay = ScriptedEnv(settings.steps), WatchedReplay()
         self.optimizer = WatchedOptimizer(self.network)
+        self.asked_for_target = False
         rng = np.random.default_rng(0)
-        self.scores = loop(self.env, self.network, self.optimizer, self.replay, deep_q_target, settings, rng)
+        self.scores = loop(self.env, self.network, self.optimizer, self.replay, self.target, settings, rng)
         if len(self.env.history) < settings.steps:
             raise Mistake(
                 "Your loop stops early. Is the `return` inside it, or a `break`?",
                 f"It took {len(self.env.history)} of {settings.steps} steps.",
             )
+
+    def target(self, batch: Batch, online: nn.Module, target: nn.Module) -> Tensor:
+        self.asked_for_target = True
+        return deep_q_target(batch, online, target)
 
     def greedy_actions(self) -> list[int]:
         return [int(self.network(torch.tensor(step.state)).argmax()) for step in self.env.history]
@@ -128,6 +145,8 @@ def verify_training_loop(attempt: Callable[..., Any]) -> None:
     verify_memory(greedy)
     verify_acting(greedy, exploring)
     verify_learning(exploring)  # where the action taken is often not the best one
+    if not exploring.asked_for_target:
+        raise Mistake("Part 3: call the argument `compute_target`, so that your loop works with any target.")
     mistakes = {"Part 4: set the score back to 0 when an episode ends.": np.cumsum(greedy.env.scores)}
     expect(greedy.scores, greedy.env.scores, "For the scores of the finished episodes", mistakes)
 
@@ -145,7 +164,7 @@ def verify_memory(trial: Trial) -> None:
     if np.array_equal(kept.state[0], kept.state[1]):
         raise Mistake("Part 4: `state` stays the same from step to step. Set `state = next_state`.")
     if not np.array_equal(kept.state[:EPISODE_STEPS], real.state[:EPISODE_STEPS]):
-        raise Mistake("Part 2: the order is `Transition(state, action, reward, discount, next_state)`.")
+        raise Mistake(WRONG_ORDER)
     if not np.array_equal(kept.state, real.state):
         raise Mistake("Part 4: a new episode must start from the state that `env.reset()` returns.")
     if not np.array_equal(kept.next_state, real.next_state):
@@ -164,6 +183,9 @@ def verify_memory(trial: Trial) -> None:
             ),
             "Part 2: you would bootstrap from a terminal state. Store a discount of 0 there.": (
                 np.full(len(happened), SETTINGS.discount)
+            ),
+            "Part 2: `DISCOUNT` belongs to the probes. Store `settings.discount`.": (
+                probes.DISCOUNT * (real.discount > 0)
             ),
             "Part 2: you store a flag. Store the discount itself: `settings.discount`, or 0.": (
                 real.discount == 0

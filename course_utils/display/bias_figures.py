@@ -38,11 +38,10 @@ def plot_polynomial_fits(rows: Sequence[PolynomialFits]) -> None:
         left.plot(fits.states, fits.estimates, color=GREY, linewidth=0.6, alpha=0.5)
         left.plot([], color=GREY, linewidth=0.6, label="each action's fit")
         left.plot(fits.states, fits.true_value, color=GREEN, linewidth=2, label="true value")
-        left.plot(fits.states, fits.estimates.max(axis=1), color=SINGLE, label="their maximum")
+        left.plot(fits.states, fits.estimates.max(axis=1), color=SINGLE, label="the fits' maximum")
         left.set(title=f"{fits.name}, fitted with degree {fits.degree}", ylabel="value")
-        left.set_ylim(
-            bottom=max(fits.estimates.min(), -fits.estimates.max()) - 0.2
-        )  # deep dips never win a max
+        lowest = max(fits.estimates.min(), -fits.estimates.max())  # deep dips never win a max
+        left.set_ylim(bottom=lowest - 0.2)
         right.axhline(0, color=GREY, linewidth=0.8)
         for error, colour, name in (
             (fits.single_error, SINGLE, "maximum"),

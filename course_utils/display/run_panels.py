@@ -88,7 +88,8 @@ def plot_side_by_side(
             column[1].axhline(highest_value, color="black", linestyle="--", linewidth=1)
     if highest_value:
         grid[1, 0].set_yscale("symlog", linthresh=highest_value / 10)
-        grid[1, 0].set_ylim(bottom=min(0, *(ax.dataLim.ymin for ax in grid[1])))
+        top = max(10 * highest_value, *(ax.dataLim.ymax for ax in grid[1]))  # a tick above the dashed line
+        grid[1, 0].set_ylim(min(0, *(ax.dataLim.ymin for ax in grid[1])), top)
         grid[1, 0].yaxis.set_major_formatter("{x:g}")
         grid[1, 0].set_ylabel("Predicted Q\n(dashed: the most possible)")
     label_source(figure, describe_source(groups, band=False))

@@ -6,6 +6,8 @@ import matplotlib as mpl
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.rcsetup import cycler
 
+from course_utils.stopping import shorten_stops
+
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = PALETTE = (
     "#0072B2",
     "#D55E00",
@@ -34,7 +36,9 @@ STYLE: dict[Any, Any] = {
 
 
 def use_style() -> None:
+    """A notebook's look: that of its figures, and one line in place of a traceback after the stop button."""
     mpl.rcParams.update(STYLE)
+    shorten_stops()
 
 
 def label_source(figure: Figure | SubFigure, source: str) -> None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 import matplotlib.pyplot as plt
 import numpy as np
 
+from course_utils.analysis.tasks import TASKS
 from course_utils.display.sketch import arrow, blank, box, write
 from course_utils.display.style import ALGORITHM_COLOURS, BLUE, GREY, ORANGE, PURPLE, SKY, label_source
 
@@ -20,7 +21,6 @@ OBSERVED = (
     "right leg is down",
 )
 ACTIONS = ("do nothing", "side engine, turning left", "main engine", "side engine, turning right")
-SOLVED_SCORE = 200
 # Each lesson's title, the question that it leaves for the next, and its colour.
 ROUTE = (
     ("Welcome", "What makes\nan action good?", GREY),
@@ -70,8 +70,10 @@ def plot_episode_scores(scores: Mapping[str, Sequence[float]]) -> None:
     for row, values in enumerate(scores.values()):
         heights = row + np.linspace(-0.18, 0.18, len(values))
         ax.scatter(values, heights, color=(GREY, ORANGE)[row % 2], alpha=0.75, linewidths=0)
-    ax.axvline(SOLVED_SCORE, color=GREY, linestyle="--", linewidth=1)
-    write(ax, (SOLVED_SCORE, -0.5), "a good landing", color=GREY, va="bottom")
+    solved = TASKS["LunarLander-v3"].solved_score
+    assert solved is not None
+    ax.axvline(solved, color=GREY, linestyle="--", linewidth=1)
+    write(ax, (solved, -0.5), "a good landing", color=GREY, va="bottom")
     ax.set_yticks(range(len(scores)), [f"{name}\nmean {np.mean(each):.0f}" for name, each in scores.items()])
     ax.set(xlabel="Score of an episode", ylim=(len(scores) - 0.5, -0.5))
     label_source(figure, "Live, one dot for each episode")

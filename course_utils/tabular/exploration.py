@@ -2,9 +2,13 @@
 
 import numpy as np
 
+from course_utils.errors import CourseError
+
 
 def greedy(q_values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The best action of each row. Ties are broken at random, where `argmax` would always take the first."""
+    if q_values.ndim < 2:
+        raise CourseError("greedy takes all the rows at once, and gives an action for each.")
     is_best = q_values == q_values.max(axis=1, keepdims=True)
     return (is_best * rng.random(q_values.shape)).argmax(axis=1)
 

@@ -41,6 +41,11 @@ def verify_value_iteration_sweep(attempt: Callable[..., Any]) -> None:
     )
     expected = value_iteration_sweep(q, probability, reward, 0.5)
     next_value = probability @ q.max(axis=1)
+    overwritten = q.copy()
+    for state, action in np.ndindex(q.shape):
+        overwritten[state, action] = value_iteration_sweep(overwritten, probability, reward, 0.5)[
+            state, action
+        ]
     result = attempt(given := q.copy(), probability.copy(), reward.copy(), 0.5)
     if not np.array_equal(given, q):
         raise Mistake("You write into `q` while you still read from it. Build a new table, and return that.")
@@ -65,6 +70,7 @@ def verify_value_iteration_sweep(attempt: Callable[..., Any]) -> None:
             ),
             "You return one value a state. Keep one for each action.": expected.max(axis=1),
             "You add the result to the old table. It replaces the old table.": q + expected,
+            "You read from the new table while you fill it. Take every next value from `q`.": overwritten,
         },
     )
     rng = np.random.default_rng(0)

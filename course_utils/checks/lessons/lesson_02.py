@@ -37,6 +37,7 @@ def verify_q_learning_update(attempt: Callable[..., Any]) -> None:
             "You add α × target. The TD error is the target minus the old estimate.": q_value + 0.1 * target,
             "You move away from the target. Check the sign of the TD error.": 2 * q_value - towards(target),
             "The discount is missing.": towards(reward + best),
+            "You use the lesson's `DISCOUNT`. Use the argument, `discount`.": towards(reward + 0.95 * best),
             "You discount the reward too. Only the next value waits a step.": towards(0.5 * (reward + best)),
             "You take one maximum over all the runs. Each has its own: `axis=1`.": towards(reward + 0.5 * 10),
             "You average the next actions. Take the best.": towards(
@@ -101,6 +102,12 @@ def verify_epsilon_greedy(attempt: Callable[..., Any]) -> None:
     if shares(row, 1).max() == 1:
         raise Mistake("All the runs share one random action. Draw one each, with `size=runs`.")
     expect_shares(row, 1, [0.25] * 4, "Exploring must give every action the same chance, the best included.")
+    expect_shares(
+        [*row, 0, 0],
+        1,
+        [1 / 6] * 6,
+        "Not every task has four actions. Read their number from `q_values.shape`.",
+    )
     if shares(row, 0.4)[2] == 1 or np.allclose(shares(row, 0.4), 0.25, atol=SHARE_TOLERANCE):
         raise Mistake("One coin decides for all the runs. Toss one each: `rng.random(runs)`.")
     expect_shares(row, 0.4, [0.1, 0.1, 0.7, 0.1], "You explore too often, or too seldom.")

@@ -42,6 +42,7 @@ def mistaken_intervals(a: np.ndarray, b: np.ndarray) -> dict[str, tuple[float, f
         "You put standard deviations under the root. Square them first.": (
             t * np.sqrt((np.sqrt(variances) / sizes).sum())
         ),
+        "`np.var` is s² already. Don't square it again.": t * np.sqrt((variances**2 / sizes).sum()),
         "The square root is missing from the standard error.": t * noise.sum(),
         "That reaches one standard error each way. Multiply by t.": error,
         "1.96 is right only for very many runs. Use `t_multiplier`.": 1.96 * error,
