@@ -88,9 +88,11 @@ def test_a_bad_address_or_folder_is_refused(address, cause, tmp_path):
 @pytest.mark.slow
 def test_refresh_stores_static_outputs_and_leaves_no_files(tmp_path, capfd):
     cells = ["open('litter', 'w').close(); 6 * 7", "import ipywidgets; ipywidgets.IntSlider()"]
+    cells.append("print(1, flush=True); print(2); display(3); print(4)")
     refresh(lesson := save(tmp_path / "lesson.ipynb", *cells))
-    number, slider = (cell.outputs[0].data for cell in read_notebook(lesson).cells)
-    assert number["text/plain"] == "42" and WIDGET_VIEW not in slider
+    (number,), (slider,), mixed = (cell.outputs for cell in read_notebook(lesson).cells)
+    assert [output.get("text") for output in mixed] == ["1\n2\n", None, "4\n"]
+    assert number.data["text/plain"] == "42" and WIDGET_VIEW not in slider.data
     assert list(tmp_path.iterdir()) == [lesson]
     assert "without encryption" not in capfd.readouterr().err
 

@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from nbconvert.preprocessors import CoalesceStreamsPreprocessor
 from traitlets.config import Config
 
 from course_utils.classroom.notebook_files import read_notebook, write_notebook
@@ -18,13 +19,12 @@ def refresh(lesson: Path) -> None:
     """Replaces the lesson's outputs. After an error or a warning the file stays as it was."""
     notebook, saved = read_notebook(lesson), lesson.read_bytes()
     with TemporaryDirectory(ignore_cleanup_errors=True) as empty:  # so that no earlier run is reloaded
-        client = NotebookClient(
-            notebook, config=ENCRYPTED, record_timing=False, store_widget_state=False, coalesce_streams=True
-        )
+        client = NotebookClient(notebook, config=ENCRYPTED, record_timing=False, store_widget_state=False)
         try:
             client.execute(cwd=empty)
         except CellExecutionError as error:
             raise CourseError(f"{lesson} failed, and was left as it was.\n{error}") from error
+    CoalesceStreamsPreprocessor().preprocess(notebook, {})  # nbclient's own would move text past a figure
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if output.get("name") == "stderr":
