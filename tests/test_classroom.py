@@ -4,6 +4,7 @@ import sys
 
 import gymnasium as gym
 import nbformat
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
@@ -41,6 +42,7 @@ def test_laying_out_again_keeps_edits_and_restores_what_is_missing(tmp_path):
 def test_start_opens_the_first_lesson_whose_links_work(lab, tmp_path):
     page = lab.open(tmp_path / "aulas de RL, três")
     assert FIRST_LESSON in page.url
+    assert (tmp_path / "aulas de RL, três").samefile(psutil.Process(lab.server.pid).cwd())  # for terminals
     assert not page.get_by_text("official Jupyter news").count()
     page.get_by_role("link", name="Troubleshooting", exact=True).click()
     page.locator(".jp-MarkdownViewer").get_by_role("heading", name="Troubleshooting").wait_for()

@@ -1,5 +1,6 @@
 """`course start`: lays the course out if need be, and opens the first lesson in JupyterLab."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -39,9 +40,10 @@ def start_course(folder: Path | None, options: list[str]) -> None:
         folder = CHECKOUT or (Path() if Path(FIRST_LESSON).is_file() else DEFAULT_FOLDER)
     if copied := lay_out(folder):
         print(f"Copied {len(copied)} files to {folder}, and replaced none.", flush=True)
+    os.chdir(folder)  # JupyterLab's terminals open where it was started, whatever its root
     LabApp.launch_instance(
         [
-            f"--ServerApp.root_dir={folder.resolve()}",
+            f"--ServerApp.root_dir={Path.cwd()}",
             f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}",
             f"--LabApp.app_settings_dir={LAB_SETTINGS}",
             *options,
