@@ -397,6 +397,7 @@ def parameter_counts(channels, width, convolutions, hidden_units, action_count):
     wrong={
         "biases": (" + 1)", ")"),
         "every input channel": ("channels * kernel**2", "kernel**2"),
+        "Carry their number": ("channels, width = filters, ", "width = "),
         "rounded down": ("// stride", "/ stride"),
         "one more": ("// stride + 1", "// stride"),
     },
