@@ -86,7 +86,7 @@ def verify_epsilon_greedy(attempt: Callable[..., Any]) -> None:
         got = shares(row, epsilon)
         if not np.allclose(got, right, atol=SHARE_TOLERANCE):
             evidence = f"For Q = {row} and ε = {epsilon}, the actions' shares are {show(got.round(2))}"
-            raise Mistake(diagnosis, f"{evidence}; expected about {show(right)}.")
+            raise Mistake(diagnosis, f"{evidence}; expected about {show(np.round(right, 2))}.")
 
     row = [1, 2, 9, 3]
     if set(choose([row] * 50, 1)) == {2} != set(choose([row] * 50, 0)):
