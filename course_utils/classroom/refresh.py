@@ -30,6 +30,8 @@ def refresh(lesson: Path) -> None:
             if output.get("name") == "stderr":
                 raise CourseError(f"{lesson} warned, and was left as it was.\n{cell.source}\n\n{output.text}")
             output.get("data", {}).pop(WIDGET_VIEW, None)
+        if cell.cell_type == "code":  # without the lines that have erased themselves
+            cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
     if lesson.read_bytes() != saved:
         raise CourseError(f"{lesson} was edited while it ran, and was left as it is. Refresh it again.")
     write_notebook(notebook, lesson)

@@ -11,7 +11,7 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from course_utils.analysis.curves import RECENT_EPISODES
-from course_utils.display.progress import Watcher
+from course_utils.display.progress import SAVED_IN_NOTEBOOK, Watcher
 from course_utils.display.style import ALGORITHM_LABELS, GREY, SPARE_COLOURS, STYLE, label_source
 from course_utils.stopping import show_stop_as
 
@@ -81,6 +81,6 @@ def live_curve(watcher: Watcher, reloaded: int) -> Iterator[Callable[[], None]]:
         yield refresh
     except KeyboardInterrupt as interrupt:
         shown.update(curve.picture("Stopped"))
-        show_stop_as(interrupt, "Stopped and saved. Run the cell again to resume.")
+        show_stop_as(interrupt, SAVED_IN_NOTEBOOK)
         raise
     shown.update(curve.picture("Done"))

@@ -13,6 +13,9 @@ from course_utils.analysis.curves import RECENT_EPISODES
 from course_utils.analysis.run import read_log
 from course_utils.dqn.config import Config
 from course_utils.dqn.schedules import Clock, fraction_done
+from course_utils.stopping import show_stop_as
+
+SAVED_IN_NOTEBOOK = "Stopped and saved. Run the cell again to resume."
 
 
 class Watcher:
@@ -97,7 +100,10 @@ def kept_up_to_date(bar: tqdm, read: Callable[[], tuple[float, str]]) -> Iterato
 
     try:
         yield refresh
-    except KeyboardInterrupt:
-        bar.write("Stopped and saved. The same command again resumes.", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        if in_notebook():
+            show_stop_as(interrupt, SAVED_IN_NOTEBOOK)
+        else:
+            bar.write("Stopped and saved. The same command again resumes.", file=sys.stderr)
         raise
     refresh(final=True)

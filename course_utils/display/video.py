@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
 from PIL import Image
 
+from course_utils.display.progress import in_notebook
 from course_utils.errors import CourseError
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ ATARI_STEPS_PER_SECOND = 15
 ATARI_ZOOM = 2
 MAX_PIXELS = 1_000 * 600 * 400  # held in memory: 1,000 pictures of the lander, or 7,000 of an Atari game
 NOTEBOOK_SECONDS = 30  # a notebook stores its clips
+REWRITE_SECONDS = 0.5
 FORMATS = {".gif": "GIF", ".webp": "WEBP", ".png": "PNG"}
 
 
@@ -75,11 +78,25 @@ class Clip:
 Moment = tuple[float, Callable[[], np.ndarray]]  # a step's reward, and how to draw the screen after it
 
 
+def announced(moments: Iterable[Moment]) -> Iterator[Moment]:
+    """The same moments, with a line to watch in a notebook until they end."""
+    from IPython.display import Pretty, display
+
+    line, rewritten_at, score = display(Pretty("Playing"), display_id=True), monotonic(), 0.0
+    for step, moment in enumerate(moments):
+        score += moment[0]
+        if monotonic() - rewritten_at >= REWRITE_SECONDS:
+            line.update(Pretty(f"Playing: step {step:,}, return {score:.0f}"))
+            rewritten_at = monotonic()
+        yield moment
+    line.update({}, raw=True)
+
+
 def record(moments: Iterable[Moment], steps_per_second: float, zoom: int = 1) -> Clip:
     stride = max(round(steps_per_second / PICTURES_PER_SECOND), 1)
     pictures: list[Image.Image] = []
     score, step, pixels = 0.0, 0, 0
-    for step, (reward, draw) in enumerate(moments):
+    for step, (reward, draw) in enumerate(announced(moments) if in_notebook() else moments):
         score += reward
         if step % stride == 0 and pixels < MAX_PIXELS:
             pictures.append(few_colours(Image.fromarray(draw())))
