@@ -52,11 +52,24 @@ def _verify_layers(network: Any, inputs: int, hidden_units: tuple[int, int], act
         )
 
 
+class Descent:
+    """`torch.optim.SGD` with steps of 0.1. A process's first real optimizer takes over a second to make."""
+
+    def __init__(self, network: nn.Module) -> None:
+        self.network, self.zero_grad = network, network.zero_grad
+
+    @torch.no_grad()
+    def step(self) -> None:
+        for weights in self.network.parameters():
+            if weights.grad is not None:
+                weights -= 0.1 * weights.grad
+
+
 def verify_gradient_step(attempt: Callable[..., Any]) -> None:
     start = torch.tensor([[1.0], [3.0]])
     network = nn.utils.skip_init(nn.Linear, 1, 2, bias=False)  # Q(s) = [s, 3s]
     network.weight = nn.Parameter(start.clone())
-    optimizer = torch.optim.SGD(network.parameters(), lr=0.1)
+    optimizer = Descent(network)
     state, action = torch.tensor([[1.0], [2.0], [-1.0]]), torch.tensor([1, 0, 1])
     target = torch.tensor([0.0, 5.0, -2.0])
     taken = torch.tensor([3.0, 2.0, -3.0])
