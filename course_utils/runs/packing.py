@@ -90,13 +90,23 @@ def halve_and_test_again(run: Run) -> None:
     write_json(run.folder / "result.json", run.result | tests)
 
 
+def run_course(arguments: list[str]) -> None:
+    """After Ctrl-C it waits for the runs to save themselves, where `subprocess.run` would kill them."""
+    command = subprocess.Popen([sys.executable, "-m", "course_utils", *arguments])
+    try:
+        command.wait()
+    finally:
+        if status := command.wait():
+            sys.exit(status)
+
+
 def train_set(name: str, plan: ReferenceSet) -> tuple[dict[str, list[Path]], list[str]]:
     """Trains it in my-runs/reference, or resumes it. Returns each group's runs, and the commands."""
     commands = plan.commands(Path("my-runs", "reference", name))
     lines = [" ".join(["course", *arguments]) for arguments in commands.values()]
     for line, arguments in zip(lines, commands.values(), strict=True):
         print(line, flush=True)
-        subprocess.run([sys.executable, "-m", "course_utils", *arguments], check=True)
+        run_course(arguments)
     folders = [[out / f"seed-{seed}" for seed in plan.seeds] for out in commands]
     return dict(zip(plan.groups, folders, strict=True)), lines
 
