@@ -11,7 +11,7 @@ import course_utils
 
 PACKAGE = Path(course_utils.__file__).parent
 ORDER = (
-    "errors drafts stopping tabular dqn analysis runs checks display actions study classroom grading "
+    "errors drafts tracebacks tabular dqn analysis runs checks display actions study classroom grading "
     "homework cli"
 )
 

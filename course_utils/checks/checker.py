@@ -12,7 +12,7 @@ from course_utils.checks.lessons import find_exercise
 from course_utils.checks.note import Note
 from course_utils.checks.printing import first_lines
 from course_utils.errors import CourseError
-from course_utils.stopping import show_stop_as
+from course_utils.tracebacks import show_stop_as
 
 Attempt = TypeVar("Attempt", bound=Callable[..., Any])
 

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from course_utils.analysis.curves import RECENT_EPISODES
 from course_utils.display.progress import SAVED_IN_NOTEBOOK, Watcher
 from course_utils.display.style import ALGORITHM_LABELS, GREY, SPARE_COLOURS, STYLE, label_source
-from course_utils.stopping import show_stop_as
+from course_utils.tracebacks import show_stop_as
 
 REDRAW_SECONDS = 1.0
 DRAWING_TIME_SHARE = 0.04  # the cores are busy training

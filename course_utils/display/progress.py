@@ -13,7 +13,7 @@ from course_utils.analysis.curves import RECENT_EPISODES
 from course_utils.analysis.run import read_log
 from course_utils.dqn.config import Config
 from course_utils.dqn.schedules import Clock, fraction_done
-from course_utils.stopping import show_stop_as
+from course_utils.tracebacks import show_stop_as
 
 SAVED_IN_NOTEBOOK = "Stopped and saved. Run the cell again to resume."
 

@@ -6,7 +6,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.rcsetup import cycler
 
-from course_utils.stopping import shorten_stops
+from course_utils.tracebacks import shorten_tracebacks
 
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = PALETTE = (
     "#0072B2",
@@ -36,9 +36,9 @@ STYLE: dict[Any, Any] = {
 
 
 def use_style() -> None:
-    """A notebook's look: that of its figures, and one line in place of a traceback after the stop button."""
+    """A notebook's look: that of its figures, and one line where a traceback would say no more."""
     mpl.rcParams.update(STYLE)
-    shorten_stops()
+    shorten_tracebacks()
 
 
 def label_source(figure: Figure | SubFigure, source: str) -> None:

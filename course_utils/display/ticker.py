@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 from IPython.display import Pretty, display
 
-from course_utils.stopping import show_stop_as
+from course_utils.tracebacks import show_stop_as
 
 REWRITE_SECONDS = 0.2
 

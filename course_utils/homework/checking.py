@@ -3,11 +3,11 @@
 from course_utils.checks.compare import expect
 from course_utils.checks.exercise import Mistake
 from course_utils.checks.note import Note
-from course_utils.homework.unwritten import shorten_unwritten
+from course_utils.tracebacks import shorten_tracebacks
 
 __all__ = ["expect", "passed", "require"]
 
-shorten_unwritten()  # every assignment imports this module before its first answer
+shorten_tracebacks()  # every assignment imports this module before its first answer
 
 
 def require(condition: object, diagnosis: str, evidence: str = "") -> None:

@@ -43,9 +43,8 @@ def verify_value_iteration_sweep(attempt: Callable[..., Any]) -> None:
     next_value = probability @ q.max(axis=1)
     overwritten = q.copy()
     for state, action in np.ndindex(q.shape):
-        overwritten[state, action] = value_iteration_sweep(overwritten, probability, reward, 0.5)[
-            state, action
-        ]
+        swept = value_iteration_sweep(overwritten, probability, reward, 0.5)
+        overwritten[state, action] = swept[state, action]
     result = attempt(given := q.copy(), probability.copy(), reward.copy(), 0.5)
     if not np.array_equal(given, q):
         raise Mistake("You write into `q` while you still read from it. Build a new table, and return that.")
