@@ -16,7 +16,7 @@ from speed import SEEDS, output_of, peer
 from course_utils import load_runs, recipes
 from course_utils.dqn.atari import FRAMES_PER_STEP, AtariEnvironments
 
-GAMES = ["breakout", "seaquest", "enduro"]  # a still screen, a busy one, and one that scrolls
+GAMES = ["breakout", "seaquest", "enduro", "riverraid"]  # a still screen, a busy one, and two that scroll
 WARMUP_STEPS = 1_600
 CORES = os.cpu_count() or 1
 

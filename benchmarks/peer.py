@@ -63,8 +63,8 @@ def nature_dqn(
 ) -> dict[str, Any]:
     """The network, batch and update rate of `atari-nature`, timed after the warm-up.
 
-    It gets fused Adam, its fastest optimizer, and acts at random as the course does early on, which spares it
-    most forward passes.
+    It gets fused Adam, its fastest optimizer, and acts at random as the course does early on, which spares
+    both most forward passes.
     """
     torch.set_num_threads(threads)
     gym.register_envs(ale_py)

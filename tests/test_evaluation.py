@@ -69,3 +69,14 @@ def test_short_episodes_are_not_favoured():
 def test_an_episode_that_would_never_end_is_cut():
     config = recipes.cartpole(env=partial(Corridor, [-1]))
     assert evaluate(config, constant_policy(0), np.random.default_rng(0), 1).returns == [5_000]
+
+
+def test_the_network_is_asked_only_when_an_environment_acts_greedily():
+    network, asked = torch.nn.Linear(1, 3), []
+    network.load_state_dict({"weight": torch.zeros(3, 1), "bias": torch.tensor([0.0, 1.0, 0.0])})
+    network.register_forward_hook(lambda *_: asked.append(True))
+    policy, states, rng = Policy(network, 3), np.zeros((3000, 1), np.float32), np.random.default_rng(0)
+    assert np.bincount(policy.act(states, 1.0, rng)) / 3000 == pytest.approx([1 / 3] * 3, abs=0.03)
+    assert not asked
+    assert np.bincount(policy.act(states, 0.3, rng)) / 3000 == pytest.approx([0.1, 0.8, 0.1], abs=0.03)
+    assert len(asked) == 1

@@ -37,7 +37,7 @@ def watch(config: Config, policy: Policy, steps: int = 300, seed: int = 0) -> Pl
     while len(rows) < steps and not console.over:
         screen, state = console.screen(), console.state
         q = policy.q_values(state[None])
-        action = int(policy.explore(q, config.evaluation_epsilon, console.rng)[0])
+        action = int(policy.act(state[None], config.evaluation_epsilon, console.rng, q)[0])
         rows.append((screen, state, q[0], action, console.step(action)))
     return Playthrough(console.action_names * config.action_copies, *map(np.array, zip(*rows, strict=True)))
 

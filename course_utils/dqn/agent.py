@@ -34,12 +34,16 @@ class Policy:
         expect_shape(q, (len(observation), self.action_count), "network", "one row of Q-values per state")
         return q.cpu().numpy()
 
-    def explore(self, q: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
-        coin, die = rng.random((2, len(q)))
-        return np.where(coin < epsilon, (die * self.action_count).astype(np.int64), q.argmax(axis=1))
-
-    def act(self, observation: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
-        return self.explore(self.q_values(observation), epsilon, rng)
+    def act(
+        self, observation: np.ndarray, epsilon: float, rng: np.random.Generator, q: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The network is not asked if its answer, `q`, is given, or if every environment explores."""
+        coin, die = rng.random((2, len(observation)))
+        action, greedy = (die * self.action_count).astype(np.int64), coin >= epsilon
+        if not greedy.any():
+            return action
+        q = self.q_values(observation) if q is None else q
+        return np.where(greedy, q.argmax(axis=1), action)
 
     def for_network(self, network: QNetwork) -> "Policy":
         return Policy(network, self.action_count)

@@ -66,7 +66,7 @@ def play_episodes(
     while (active := quota > 0).any() and len(history) < turns:
         yield from policy.look_at(observation)
         q = policy.q_values(observation)
-        envs.send(policy.explore(q, config.evaluation_epsilon, rng), active)
+        envs.send(policy.act(observation, config.evaluation_epsilon, rng, q), active)
         yield
         observation, reward, terminal, ended, restarted = envs.receive()
         history.append((q.max(axis=1), reward, terminal, ended, active & ~restarted))

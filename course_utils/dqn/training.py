@@ -97,6 +97,7 @@ class Trainer:
     def begin_episodes(self) -> np.ndarray:
         count = self.config.num_envs
         observation = self.envs.reset(env_seeds(self.rng, count))
+        self.policy.q_values(observation)  # refuses a network of the wrong shape, before any update
         self.replay.begin(observation)
         self.scores, self.lengths = np.zeros(count), np.zeros(count, dtype=int)
         return observation

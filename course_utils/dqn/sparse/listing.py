@@ -9,15 +9,26 @@ ZERO = np.float32(0)
 
 
 @compiled
+def median_screen(screens: np.ndarray) -> np.ndarray:
+    """Of five of the screens, pixel by pixel: the picture without what moves."""
+    count = len(screens)
+    a, b, c = screens[0], screens[count // 4], screens[count // 2]
+    d, e = screens[3 * count // 4], screens[count - 1]
+    median = np.empty_like(a)
+    for i in range(len(median)):
+        one, other = max(min(a[i], b[i]), min(c[i], d[i])), min(max(a[i], b[i]), max(c[i], d[i]))
+        median[i] = max(min(one, other), min(max(one, other), e[i]))
+    return median
+
+
+@compiled
 def list_pixels(screens: np.ndarray, entries: Entries) -> None:
     """A cell is 4 × 4 pixels in each of the four frames. Four side by side compare as one 32-bit word."""
     first, place, value, _ = entries
     count, side = len(screens), screens.shape[-1]
     flat, area, columns = screens.reshape(count, -1), side * side, side // 4
-    a, b, c = flat[0], flat[count // 2], flat[count - 1]
-    median, black = np.empty_like(a), np.zeros_like(a)
-    for i in range(len(median)):
-        median[i] = max(min(a[i], b[i]), min(max(a[i], b[i]), c[i]))  # without what moves
+    median = median_screen(flat)
+    black = np.zeros_like(median)
     differs = np.empty(area // 4, np.uint32)
     cell = end = 0
     for screen in range(count + 1):
