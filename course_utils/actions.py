@@ -61,6 +61,7 @@ def evaluate(run: RunLike, episodes: int = 100, seed: int = 0) -> "Evaluation":
     """Plays a saved agent on fresh episodes."""
     from course_utils.dqn import evaluation
     from course_utils.dqn.acceleration import fastest_network
+    from course_utils.dqn.hardware import one_thread
     from course_utils.dqn.setup import Stream, random_stream
     from course_utils.runs.agents import load_agent
 
@@ -68,7 +69,8 @@ def evaluate(run: RunLike, episodes: int = 100, seed: int = 0) -> "Evaluation":
         raise CourseError(f"episodes must be 1 or more and seed 0 or more; got {episodes} and {seed}.")
     config, policy = load_agent(one_run(run))
     policy = policy.for_network(fastest_network(config, policy.network))
-    return evaluation.evaluate(config, policy, random_stream(seed, Stream.PLAY), episodes)
+    with one_thread():
+        return evaluation.evaluate(config, policy, random_stream(seed, Stream.PLAY), episodes)
 
 
 def play(run: RunLike, seed: int = 0) -> "Clip":

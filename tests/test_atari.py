@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from course_utils import CourseError, evaluate, play, recipes, train
-from course_utils.dqn.atari import AtariEnvironments
+from course_utils.dqn.atari import AtariEnvironments, PausingAtariEnvironments
 from course_utils.dqn.networks import NatureCNN
 from course_utils.dqn.replay import Replay
 
@@ -83,3 +83,15 @@ def test_a_short_run_trains_repeats_and_plays(recipe, tmp_path):
     assert alone.learning["loss"].tolist() == beside.learning["loss"].tolist()
     assert len(evaluate(alone, episodes=2).returns) == 2
     assert len(play(alone).pictures) > 20
+
+
+def test_games_that_pause_play_as_those_that_share_a_vector():
+    config, rng = recipes.atari_nature(env="breakout", max_episode_steps=60), np.random.default_rng(0)
+    together, pausing = AtariEnvironments(config, 3), PausingAtariEnvironments(config, 3)
+    np.testing.assert_array_equal(pausing.reset([4, 5, 6]), together.reset([4, 5, 6]))
+    for turn, actions in enumerate(rng.integers(4, size=(150, 3))):
+        active = turn < np.array([150, 40, 100])
+        for games in (together, pausing):
+            games.send(actions, active)
+        for found, expected in zip(pausing.receive(), together.receive(), strict=True):
+            np.testing.assert_array_equal(found[active], expected[active])

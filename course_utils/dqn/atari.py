@@ -48,3 +48,23 @@ class AtariEnvironments:
         life_lost = (info["lives"] < self.lives) & ~restarted
         self.lives = info["lives"]
         return Outcome(observation, reward.astype(float), terminated | life_lost, self.ended, restarted)
+
+
+class PausingAtariEnvironments:
+    """The same games, each on its own, so that one that has finished need not play on beside the rest."""
+
+    def __init__(self, config: Config, count: int) -> None:
+        self.games = [AtariEnvironments(config, 1) for _ in range(count)]
+        self.latest: dict[int, Outcome] = {}
+
+    def reset(self, seeds: Sequence[int]) -> np.ndarray:
+        return np.concatenate([game.reset([seed]) for game, seed in zip(self.games, seeds, strict=True)])
+
+    def send(self, actions: np.ndarray, active: np.ndarray) -> None:
+        self.playing = active.nonzero()[0].tolist()
+        for i in self.playing:
+            self.games[i].send(actions[i : i + 1])
+
+    def receive(self) -> Outcome:
+        self.latest |= {i: self.games[i].receive() for i in self.playing}
+        return Outcome(*map(np.concatenate, zip(*self.latest.values(), strict=True)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from course_utils.dqn.agent import Policy
-from course_utils.dqn.atari import MAX_EPISODE_STEPS
+from course_utils.dqn.atari import MAX_EPISODE_STEPS, PausingAtariEnvironments
 from course_utils.dqn.config import Config
 from course_utils.dqn.setup import env_seeds, learner_reward, make_environments
 
@@ -57,7 +57,7 @@ def play_episodes(
     else:
         count = min(PARALLEL_EPISODES, episodes)
         quota, turns = np.bincount(np.arange(episodes) % count).astype(float), inf
-    envs = make_environments(config, count)
+    envs = (PausingAtariEnvironments if config.is_atari and not steps else make_environments)(config, count)
     observation = envs.reset(env_seeds(rng, count))
     score = np.zeros(count)
     returns: list[float] = []

@@ -1,6 +1,8 @@
-"""Which device a run uses, and whether its replay fits there."""
+"""Which device and threads a run uses, and whether its replay fits there."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import inf
 
 import psutil
@@ -32,6 +34,17 @@ def choose_device(config: Config) -> torch.device:
     ):
         raise CourseError(f"PyTorch finds no {config.device} here. Use device=auto, or see `course doctor`.")
     return device
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """PyTorch's spare threads spin while they wait, on cores that the emulators need."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def usable_bytes(device: torch.device) -> int:

@@ -62,7 +62,7 @@ class Descent:
     def step(self) -> None:
         for weights in self.network.parameters():
             if weights.grad is not None:
-                weights -= 0.1 * weights.grad
+                weights.sub_(0.1 * weights.grad)
 
 
 def verify_gradient_step(attempt: Callable[..., Any]) -> None:
