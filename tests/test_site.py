@@ -54,6 +54,7 @@ def test_a_notebook_keeps_its_figures_formulas_and_links(file, site, pages):
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     figures = sum("image/png" in out.get("data", {}) for cell in cells for out in cell.get("outputs", []))
     assert page.text.count("The figure that the code above draws") == figures
+    assert "IPython.core.display" not in page.text, "an output that was not rendered"
     assert len(re.findall(r'<math [^>]*display="block"', page.text)) == prose.count("$$") // 2
     assert not re.findall(r"<m[io]>\\\w+", page.text), "LaTeX that was not understood"
     for link in re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))", prose):
