@@ -190,7 +190,7 @@ def test_the_stop_button_saves_and_the_cell_resumes(tmp_path):
     )
     manager, client = start_new_kernel(cwd=str(tmp_path))
     try:
-        client.execute(source)
+        client.execute(source, stop_on_error=False)  # or the kernel may abort the request that follows
         wait_for(lambda: has_learnt(tmp_path / "run" / "seed-1"))
         manager.interrupt_kernel()
         (message,) = client.get_shell_msg(timeout=60)["content"]["traceback"]
