@@ -1,11 +1,10 @@
 """A line to watch while a student's own loop trains."""
 
-from time import monotonic
 from typing import Any
 
 import gymnasium as gym
-from IPython.display import Pretty, display
 
+from course_utils.display.status_line import StatusLine
 from course_utils.tracebacks import show_stop_as
 
 REWRITE_SECONDS = 0.2
@@ -17,8 +16,8 @@ class Ticker(gym.Wrapper):
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
         self.steps, self.episodes, self.score = 0, 0, 0.0
-        self.text, self.rewritten_at = "Starting", monotonic()
-        self.line = display(Pretty(self.text), display_id=True)
+        self.text = "Starting"
+        self.line = StatusLine(self.text, REWRITE_SECONDS)
 
     def step(self, action: Any) -> Any:
         _, reward, terminated, truncated, _ = result = self.env.step(action)
@@ -28,16 +27,10 @@ class Ticker(gym.Wrapper):
             self.episodes += 1
             self.text = f"Step {self.steps:,}: episode {self.episodes} scored {self.score:.0f}"
             self.score = 0.0
-            if monotonic() - self.rewritten_at >= REWRITE_SECONDS:
-                self.rewrite()
+            self.line.offer(self.text)
         return result
 
     def __exit__(self, *exception: Any) -> bool:
-        self.rewrite()
+        self.line.rewrite(self.text)
         show_stop_as(exception[1], "Stopped. Run the cell again to train from the start.")
         return super().__exit__(*exception)
-
-    def rewrite(self) -> None:
-        if self.line:  # there is none outside a notebook
-            self.line.update(Pretty(self.text))
-        self.rewritten_at = monotonic()

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -80,16 +79,14 @@ Moment = tuple[float, Callable[[], np.ndarray]]  # a step's reward, and how to d
 
 def announced(moments: Iterable[Moment]) -> Iterator[Moment]:
     """The same moments, with a line to watch in a notebook until they end."""
-    from IPython.display import Pretty, display
+    from course_utils.display.status_line import StatusLine  # the command line needs no IPython
 
-    line, rewritten_at, score = display(Pretty("Playing"), display_id=True), monotonic(), 0.0
+    line, score = StatusLine("Playing", REWRITE_SECONDS), 0.0
     for step, moment in enumerate(moments):
         score += moment[0]
-        if monotonic() - rewritten_at >= REWRITE_SECONDS:
-            line.update(Pretty(f"Playing: step {step:,}, return {score:.0f}"))
-            rewritten_at = monotonic()
+        line.offer(f"Playing: step {step:,}, return {score:.0f}")
         yield moment
-    line.update({}, raw=True)
+    line.erase()
 
 
 def record(moments: Iterable[Moment], steps_per_second: float, zoom: int = 1) -> Clip:
