@@ -76,6 +76,8 @@ def evaluate(run: RunLike, episodes: int = 100, seed: int = 0) -> "Evaluation":
 def play(run: RunLike, seed: int = 0) -> "Clip":
     """One episode of a saved agent, as a clip that a notebook shows and `.save(path)` writes."""
     from course_utils.display.video import film_agent
+    from course_utils.dqn.hardware import one_thread
     from course_utils.runs.agents import load_agent
 
-    return film_agent(*load_agent(one_run(run)), seed)
+    with one_thread():
+        return film_agent(*load_agent(one_run(run)), seed)
